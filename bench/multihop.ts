@@ -4,7 +4,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { z } from 'zod';
 import { LOCAL_CALLER } from '../src/domain/service.ts';
-import { fold } from '../src/evidence/text.ts';
+import { fold } from '../src/text/text.ts';
 import { startDoubles } from '../test/support/doubles/index.ts';
 import { startProduct } from '../test/support/product.ts';
 import { mean } from './figures.ts';

@@ -13,12 +13,12 @@ import { openDatabase } from '../src/database/connect.ts';
 import type { RecalledPassage } from '../src/domain/knowledge.ts';
 import type { CallContext, Embedder } from '../src/domain/providers.ts';
 import { sum } from '../src/domain/usage.ts';
-import { inverseFrequency, saturation } from '../src/evidence/rank.ts';
-import { splitPassages } from '../src/evidence/sentences.ts';
-import { STOP_WORDS, termsOf } from '../src/evidence/terms.ts';
 import { createKnowledgeBase, type KnowledgeStore } from '../src/knowledge/knowledge-base.ts';
 import { batches } from '../src/knowledge/sql.ts';
-import { ensureVectorIndexes } from '../src/knowledge/vectors.ts';
+import { ensureVectorIndexes } from '../src/knowledge/vectors/vectors.ts';
+import { inverseFrequency, saturation } from '../src/text/rank.ts';
+import { splitPassages } from '../src/text/sentences.ts';
+import { STOP_WORDS, termsOf } from '../src/text/terms.ts';
 import { generatePage, PASSAGES_A_PAGE, pick, seeded } from './zipf-text.ts';
 
 const QUERIES = 200;

@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { pino } from 'pino';
 import { z } from 'zod';
-import { checkClaim } from '../src/evidence/check-claim.ts';
+import { checkClaim } from '../src/checks/claims.ts';
 import { auditReport } from '../src/operations/verify.ts';
 import { literal } from '../src/report/inline.ts';
 

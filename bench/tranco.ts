@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { strToU8, zipSync } from 'fflate';
-import { createPopularity } from '../src/providers/tranco.ts';
+import { createPopularity } from '../src/providers/popularity/tranco.ts';
 
 const ROWS = 1_000_000;
 const LIST = 'top-1m.csv.zip';

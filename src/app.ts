@@ -1,27 +1,28 @@
 // All that the faces can do, wired to its parts. Each use case is loaded when called, so a command pays only for its own.
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { JudgeVerdict } from './checks/judge.ts';
 import { createLogs, type Logs } from './config/logs.ts';
 import { createRedactor, scrubWith } from './config/redact.ts';
 import { createResources } from './config/resources.ts';
 import type { Settings } from './config/settings.ts';
 import type { Database } from './database/connect.ts';
 import { reasonOf } from './database/failures.ts';
+import type { Audit, AuditRequest } from './domain/audit.ts';
 import type { Notice } from './domain/errors.ts';
 import { lazy } from './domain/lazy.ts';
 import type { CallContext } from './domain/providers.ts';
 import type { Format } from './domain/request.ts';
 import type { ResearchResult } from './domain/result.ts';
-import type { Audit, AuditRequest, Caller, Library, Runs } from './domain/service.ts';
-import type { backup } from './knowledge/backup.ts';
+import type { Caller, Library, Runs } from './domain/service.ts';
+import type { backup } from './knowledge/backup/backup.ts';
+import type { restore } from './knowledge/backup/restore.ts';
 import type { forget } from './knowledge/forget.ts';
-import type { restore } from './knowledge/restore.ts';
 import type { Diagnosis } from './operations/doctor.ts';
 import type { addDocuments, ReadPage } from './operations/documents.ts';
 import type { Evaluation, EvaluationRequest } from './operations/evaluate.ts';
 import { keptAnswers } from './operations/kept-answers.ts';
 import type { Auditor } from './operations/verify.ts';
-import type { JudgeVerdict } from './research/judge.ts';
 import { chooseModel } from './runs/resolve.ts';
 import { createRuns } from './runs/runs.ts';
 
@@ -146,8 +147,8 @@ export async function createApp(settings: Settings, { face }: { face: 'cli' | 'm
       return { ...result, files, warnings: [...result.warnings, ...warnings] };
     },
     forget: async (...what) => (await import('./knowledge/forget.ts')).forget(await database(), ...what),
-    backup: async (...where) => (await import('./knowledge/backup.ts')).backup(await database(), ...where),
-    restore: async (file) => (await import('./knowledge/restore.ts')).restore(await database(), file),
+    backup: async (...where) => (await import('./knowledge/backup/backup.ts')).backup(await database(), ...where),
+    restore: async (file) => (await import('./knowledge/backup/restore.ts')).restore(await database(), file),
     async doctor() {
       const { diagnose } = await import('./operations/doctor.ts');
       return scrub(await diagnose({ ...settings, backend }, { database, providers, log }));

@@ -5,9 +5,9 @@ import { isAllowedHost } from '../domain/hosts.ts';
 import { type Lazy, lazy } from '../domain/lazy.ts';
 import type { Logger, SharedWaits } from '../domain/providers.ts';
 import type { Scrub } from '../domain/storable.ts';
+import type { Popularity } from '../providers/popularity/tranco.ts';
 import { createProviders } from '../providers/registry.ts';
 import { defaultBackend } from '../providers/settings.ts';
-import type { Popularity } from '../providers/tranco.ts';
 import type { Policy, RunsOptions } from '../runs/parts.ts';
 import { queueName } from '../runs/standing.ts';
 import type { Settings } from './settings.ts';
@@ -37,7 +37,7 @@ export function createResources(settings: Settings, log: Logger, scrub: Scrub): 
     return openDatabase({ ...settings.database, home, log });
   });
   const storedWaits = lazy(async () => {
-    const { createSharedWaits } = await import('../knowledge/run-workers.ts');
+    const { createSharedWaits } = await import('../database/heartbeats.ts');
     return createSharedWaits(await database());
   });
   // A command that has no other use for the database keeps its waits to itself.
@@ -47,7 +47,7 @@ export function createResources(settings: Settings, log: Logger, scrub: Scrub): 
   };
   const providers = createProviders(settings.providers, { waits, log });
   const pageReader = lazy(async () => {
-    const { createPageReader } = await import('../providers/page-reader.ts');
+    const { createPageReader } = await import('../providers/readers/page-reader.ts');
     return createPageReader({ allowedHosts, contact, proxy, waits });
   });
 
@@ -67,7 +67,7 @@ export function createResources(settings: Settings, log: Logger, scrub: Scrub): 
       return { ...store, savePages: (pages, owner) => store.savePages(scrub(pages), owner) };
     },
     popularity: lazy(async () => {
-      const { createPopularity } = await import('../providers/tranco.ts');
+      const { createPopularity } = await import('../providers/popularity/tranco.ts');
       const popularity = createPopularity({ source: settings.tranco, home, proxy, log });
       await popularity.ready;
       return popularity;

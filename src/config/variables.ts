@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { BACKENDS, WEB_SEARCHES } from '../domain/request.ts';
+import { BACKENDS, WEB_SEARCHES } from '../domain/provider-names.ts';
 
 const text = z.string().optional();
 /** Sent in a header, where a space, a curly quote or an invisible character from a paste cannot go. */

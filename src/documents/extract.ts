@@ -3,20 +3,20 @@ import { stripVTControlCharacters } from 'node:util';
 import { messageOf, ResearchError } from '../domain/errors.ts';
 import { isUrl } from '../domain/filters.ts';
 import type { Page } from '../domain/pages.ts';
-import { cleanText, oneLine } from '../evidence/text.ts';
+import { cleanText, oneLine } from '../text/text.ts';
 import { decodeText } from './decode.ts';
+import { readMarkdown } from './formats/markdown.ts';
 import { type Content, isBinary, type Kind, type NamedDocument } from './formats.ts';
 import { noText, unreadable } from './limits.ts';
-import { readMarkdown } from './markdown.ts';
 
 const MAX_TITLE_LENGTH = 300;
 
 async function contentOf(document: NamedDocument, kind: Kind): Promise<Content> {
   const { bytes, name, url } = document;
-  if (kind === 'pdf') return (await import('./pdf.ts')).readPdf(document);
-  if (kind === 'docx') return (await import('./word.ts')).readDocx(document);
-  if (kind === 'doc') return (await import('./word.ts')).readDoc(document);
-  if (kind === 'rtf') return (await import('./rtf.ts')).readRtf(document);
+  if (kind === 'pdf') return (await import('./formats/pdf.ts')).readPdf(document);
+  if (kind === 'docx') return (await import('./formats/word.ts')).readDocx(document);
+  if (kind === 'doc') return (await import('./formats/word.ts')).readDoc(document);
+  if (kind === 'rtf') return (await import('./formats/rtf.ts')).readRtf(document);
   if (kind === 'image') {
     throw unreadable(
       name,
@@ -27,7 +27,8 @@ async function contentOf(document: NamedDocument, kind: Kind): Promise<Content> 
   if (isBinary(bytes)) {
     throw unreadable(name, 'unsupported-format', 'is not a document. Save it as PDF, Word, RTF, HTML or UTF-8 text.');
   }
-  if (kind === 'html') return (await import('./html/read-html.ts')).readHtml(decodeText(document, { html: true }), url);
+  if (kind === 'html')
+    return (await import('./formats/html/read-html.ts')).readHtml(decodeText(document, { html: true }), url);
   return kind === 'markdown' ? readMarkdown(decodeText(document)) : { format: kind, text: decodeText(document) };
 }
 

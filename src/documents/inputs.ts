@@ -5,7 +5,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import { messageOf, type Notice, noticeOf, type ResearchError, usageError } from '../domain/errors.ts';
 import type { Page } from '../domain/pages.ts';
 import type { Attachment } from '../domain/request.ts';
-import { cleanText } from '../evidence/text.ts';
+import { cleanText } from '../text/text.ts';
 import { kindOfName, type NamedDocument } from './formats.ts';
 import { MAX_DOCUMENT_BYTES, tooLarge, unreadable } from './limits.ts';
 import { type FoundFile, walkFolder } from './walk.ts';

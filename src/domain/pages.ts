@@ -8,6 +8,9 @@ export interface PageSpan extends Span {
   pageId: number;
 }
 
+/** Where a reader finds a span in its document. */
+export type Location = { page: number } | { line: number };
+
 /** HTML and word-processor files become `markdown`. In `pdf` text, a form feed ends each page. */
 export type TextFormat = 'markdown' | 'text' | 'code' | 'pdf' | 'transcription';
 

@@ -1,13 +1,8 @@
 import { z } from 'zod';
+import { BACKENDS, HOSTED_PROVIDERS, type HostedProvider, WEB_SEARCHES } from './provider-names.ts';
 
-export const BACKENDS = ['gemini', 'vertex', 'openrouter', 'openai', 'none'] as const;
-export const WEB_SEARCHES = ['firecrawl', 'searxng', 'perplexity', 'openrouter', 'wikipedia', 'arxiv', 'sec'] as const;
-export const HOSTED_PROVIDERS = ['gemini', 'vertex', 'openrouter', 'perplexity'] as const;
 export const FORMATS = ['md', 'pdf', 'docx', 'html', 'json'] as const;
 
-export type Backend = (typeof BACKENDS)[number];
-export type WebSearchName = (typeof WEB_SEARCHES)[number];
-export type HostedProvider = (typeof HOSTED_PROVIDERS)[number];
 export type Format = (typeof FORMATS)[number];
 
 const level = z.number().int().min(1).max(5);

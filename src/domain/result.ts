@@ -1,4 +1,5 @@
 import type { Notice } from './errors.ts';
+import type { Location } from './pages.ts';
 import type { ResolvedRequest } from './request.ts';
 import type { Usage } from './usage.ts';
 
@@ -14,7 +15,7 @@ export interface Learning {
   quote: string;
   context: string;
   sourceId: number;
-  location: { page: number } | { line: number } | null;
+  location: Location | null;
   corroboratedBy: number[];
   support: Support;
   confidence: Confidence;

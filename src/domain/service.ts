@@ -98,22 +98,5 @@ export interface Library {
   page(pageId: number, caller: Caller): Promise<StoredPage>;
 }
 
-export type Verdict = 'supported' | 'likely' | 'contradicted' | 'not-found' | 'unreachable';
-
-export interface Audit {
-  /** In the report's order. `reason` says why a claim got its verdict. */
-  claims: { text: string; url: string; verdict: Verdict; quote: string | null; reason: string }[];
-  warnings: Notice[];
-  usage: Usage;
-}
-
-export interface AuditRequest extends Pick<RequestOptions, 'backend' | 'model'> {
-  markdown: string;
-  /** Cited files are opened only under this folder. Without it, none is. */
-  folder?: string;
-  signal?: AbortSignal;
-  onProgress?: OnCount;
-}
-
 /** The formats that any Markdown can be exported to. */
 export type DocumentFormat = Exclude<Format, 'json'>;

@@ -5,7 +5,7 @@ import { runs } from '../../drizzle/runs.ts';
 import { type Database, retryOnDisconnect } from '../database/connect.ts';
 import { ResearchError, usageError } from '../domain/errors.ts';
 import { type ForgetPlan, type ForgetSelection, planForgetting } from './forget-plan.ts';
-import { unindexSome } from './indexing.ts';
+import { unindexSome } from './index/indexing.ts';
 import { among, batches, type Queries, writing } from './sql.ts';
 
 export type { ForgetSelection };

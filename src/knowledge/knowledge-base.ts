@@ -2,7 +2,6 @@ import { type Database, retryOnDisconnect } from '../database/connect.ts';
 import type { KnowledgeBase, Scope } from '../domain/knowledge.ts';
 import type { StoredPage } from '../domain/pages.ts';
 import type { CallContext, Embedder } from '../domain/providers.ts';
-import { embedFindings, embedPages } from './embedding.ts';
 import { savePublicPages } from './group-save.ts';
 import {
   findFiles,
@@ -17,6 +16,7 @@ import {
 import { createRecall } from './recall.ts';
 import { termWeights } from './recall-passages.ts';
 import { findSearch, saveSearch } from './searches.ts';
+import { embedFindings, embedPages } from './vectors/embedding.ts';
 
 /** The knowledge base, with what storing documents and reusing runs need beyond the research loop. */
 export interface KnowledgeStore extends KnowledgeBase {

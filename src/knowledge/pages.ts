@@ -4,8 +4,8 @@ import { pages, snapshots } from '../../drizzle/pages.ts';
 import type { Scope } from '../domain/knowledge.ts';
 import { normalUrl } from '../domain/normal-url.ts';
 import type { Page, StoredPage } from '../domain/pages.ts';
-import { cleanText } from '../evidence/text.ts';
-import { indexPages } from './indexing.ts';
+import { cleanText } from '../text/text.ts';
+import { indexPages } from './index/indexing.ts';
 import { among, batches, inScope, type Queries, rowsOf, sha256, writing } from './sql.ts';
 
 const BATCH_CHARACTERS = 2_000_000;

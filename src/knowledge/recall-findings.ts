@@ -6,8 +6,8 @@ import { findingTerms } from '../../drizzle/recall.ts';
 import { findings, runs } from '../../drizzle/runs.ts';
 import type { RecallQuery, Scope } from '../domain/knowledge.ts';
 import type { Finding, StoredFinding } from '../domain/run.ts';
-import { bm25 } from '../evidence/rank.ts';
-import { termsOf } from '../evidence/terms.ts';
+import { bm25 } from '../text/rank.ts';
+import { termsOf } from '../text/terms.ts';
 import { termWeights } from './recall-passages.ts';
 import { batches, inScope, type Queries, writing } from './sql.ts';
 

@@ -4,11 +4,18 @@ import { pages } from '../../drizzle/pages.ts';
 import { passages } from '../../drizzle/recall.ts';
 import type { RecalledPassage, RecallQuery, Scope } from '../domain/knowledge.ts';
 import { sum } from '../domain/usage.ts';
-import { inverseFrequency, saturation } from '../evidence/rank.ts';
-import { termsOf } from '../evidence/terms.ts';
-import { splitTerms } from './indexing.ts';
-import { countPostings, forEachPosting, readPostings, type Statistics, shelfOf, statisticsOf } from './postings.ts';
-import { type Scored, Scores } from './scores.ts';
+import { inverseFrequency, saturation } from '../text/rank.ts';
+import { termsOf } from '../text/terms.ts';
+import { splitTerms } from './index/indexing.ts';
+import {
+  countPostings,
+  forEachPosting,
+  readPostings,
+  type Statistics,
+  shelfOf,
+  statisticsOf,
+} from './index/postings.ts';
+import { type Scored, Scores } from './index/scores.ts';
 import { among, inScope, type Queries, rowsOf } from './sql.ts';
 
 /** How many passages are scored from their own terms, when some of the query's postings go unread. */

@@ -5,13 +5,13 @@ import { findings } from '../../drizzle/runs.ts';
 import { type Database, retryOnDisconnect } from '../database/connect.ts';
 import type { KnowledgeBase, RecallQuery, Scope } from '../domain/knowledge.ts';
 import type { CallContext, Embedder } from '../domain/providers.ts';
-import { fuseRanks } from '../evidence/rank.ts';
-import { tryEmbedding } from './embedding.ts';
+import { fuseRanks } from '../text/rank.ts';
 import { finishIndexing } from './pages.ts';
 import { findingsByText, selectFindings, spanKey, visibleFindings } from './recall-findings.ts';
 import { type Extent, extentOf, passagesByText, selectPassages } from './recall-passages.ts';
 import { among, inScope } from './sql.ts';
-import { holdsVectors, nearest, type Subject, type VectorSpace } from './vectors.ts';
+import { tryEmbedding } from './vectors/embedding.ts';
+import { holdsVectors, nearest, type Subject, type VectorSpace } from './vectors/vectors.ts';
 
 /** Fusion needs to see further down each list than the caller does. */
 const FUSION_DEPTH = 50;

@@ -2,8 +2,8 @@
 import { and, eq, gte } from 'drizzle-orm';
 import { searches } from '../../drizzle/pages.ts';
 import type { SearchHit, SearchQuery } from '../domain/providers.ts';
-import { STOP_WORDS, termsOf } from '../evidence/terms.ts';
-import { cleanText, fold, wordSet } from '../evidence/text.ts';
+import { STOP_WORDS, termsOf } from '../text/terms.ts';
+import { cleanText, fold, wordSet } from '../text/text.ts';
 import { type Queries, sha256 } from './sql.ts';
 
 /** Each of these belongs to the word after it: "tea not coffee" is not "coffee not tea". */

@@ -1,13 +1,14 @@
 // The tools that search what is stored, and that check or export a report.
 import { win32 } from 'node:path';
 import { z } from 'zod';
+import type { Audit, AuditRequest } from '../domain/audit.ts';
 import { usageError } from '../domain/errors.ts';
 import { requestSchema } from '../domain/request.ts';
 import type { ResearchResult } from '../domain/result.ts';
-import type { Audit, AuditRequest, Match } from '../domain/service.ts';
+import type { Match } from '../domain/service.ts';
 import { exportReport, formatOf, writeExport } from '../operations/export.ts';
 import { localPath } from '../operations/local-paths.ts';
-import { byVerdict, describeAudit } from '../report/status-text.ts';
+import { byVerdict, describeAudit } from '../report/audit-text.ts';
 import { storedId } from './collect.ts';
 import { DETAILS_ROOM, itemsThatFit, PAGE_ROOM, pagesOfList, shrink } from './fit.ts';
 import { pageUri } from './resources.ts';

@@ -1,7 +1,8 @@
 // One page of a run's result, as text and as structuredContent. Each is complete alone and within the limit.
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import type { Learning, ResearchResult, Source } from '../domain/result.ts';
-import { counted, describeLocation, describeUsage, isUnderWay } from '../report/status-text.ts';
+import { describeLocation } from '../report/links.ts';
+import { counted, describeUsage, isUnderWay } from '../report/status-text.ts';
 import { DETAILS_ROOM, itemsThatFit, pagesOfList, pagesOfText, REPLY_LIMIT, shrink, sizeOf } from './fit.ts';
 import { pageAt, reply, warningLines } from './tool.ts';
 

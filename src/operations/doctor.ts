@@ -2,10 +2,11 @@
 import { access, constants, mkdir } from 'node:fs/promises';
 import type { Database } from '../database/connect.ts';
 import { reasonOf } from '../database/failures.ts';
+import { createHeartbeats } from '../database/heartbeats.ts';
 import { ResearchError } from '../domain/errors.ts';
+import type { Backend, WebSearchName } from '../domain/provider-names.ts';
 import type { CallContext, LanguageModel, Logger, ModelRole } from '../domain/providers.ts';
-import type { Backend, ResolvedRequest, WebSearchName } from '../domain/request.ts';
-import { createHeartbeats } from '../knowledge/run-workers.ts';
+import type { ResolvedRequest } from '../domain/request.ts';
 import type { Providers } from '../providers/registry.ts';
 
 export interface Check {

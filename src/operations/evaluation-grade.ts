@@ -1,11 +1,11 @@
 // Grades one report: its answer against the reference, and its citations against their pages.
 import { z } from 'zod';
+import { askJson } from '../domain/ask-json.ts';
+import type { Audit } from '../domain/audit.ts';
 import { noticeOf } from '../domain/errors.ts';
 import type { CallContext, LanguageModel } from '../domain/providers.ts';
-import type { Audit } from '../domain/service.ts';
 import { type Spend, sum } from '../domain/usage.ts';
-import { needsAttention } from '../report/status-text.ts';
-import { askJson } from '../research/ask-json.ts';
+import { needsAttention } from '../report/audit-text.ts';
 import { BUDGET_REACHED, Budget } from '../research/budget.ts';
 import type { Question } from './evaluation-questions.ts';
 import { keptAnswers } from './kept-answers.ts';

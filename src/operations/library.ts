@@ -5,9 +5,9 @@ import { usageError } from '../domain/errors.ts';
 import type { KnowledgeBase, RecallQuery } from '../domain/knowledge.ts';
 import type { Logger } from '../domain/providers.ts';
 import type { Library, Match } from '../domain/service.ts';
-import { fuseRanks } from '../evidence/rank.ts';
-import { termsOf } from '../evidence/terms.ts';
-import { cleanText } from '../evidence/text.ts';
+import { fuseRanks } from '../text/rank.ts';
+import { termsOf } from '../text/terms.ts';
+import { cleanText } from '../text/text.ts';
 
 const LARGEST_PAGE_ID = 2 ** 31 - 1;
 

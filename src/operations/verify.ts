@@ -1,15 +1,15 @@
 // Audits anyone's report against the pages and files that it cites.
 import pLimit from 'p-limit';
+import { coverage } from '../checks/coverage.ts';
+import { type Support, supportFinder, weigh } from '../checks/find-support.ts';
+import { type JudgedPair, type JudgeVerdict, judgeSupport } from '../checks/judge.ts';
+import { isForeign, type Reading, read } from '../checks/wording.ts';
+import type { Audit, AuditRequest, Verdict } from '../domain/audit.ts';
 import { costsOneStep, messageOf, type Notice, ResearchError, usageError } from '../domain/errors.ts';
 import { normalUrl } from '../domain/normal-url.ts';
 import type { CallContext, LanguageModel, Logger } from '../domain/providers.ts';
-import type { Audit, AuditRequest, Verdict } from '../domain/service.ts';
 import { type Spend, summariseUsage } from '../domain/usage.ts';
-import { coverage } from '../evidence/coverage.ts';
-import { type Support, supportFinder, weigh } from '../evidence/find-support.ts';
-import { isForeign, type Reading, read } from '../evidence/reading.ts';
 import { type CitedClaim, type CitedSource, claimsIn } from '../report/citations.ts';
-import { type JudgedPair, type JudgeVerdict, judgeSupport } from '../research/judge.ts';
 import { openCited, type PageSources, pageAddress } from './cited-pages.ts';
 import type { KeptAnswers } from './kept-answers.ts';
 

@@ -1,21 +1,22 @@
 import { messageOf } from '../domain/errors.ts';
 import { lazySync } from '../domain/lazy.ts';
+import type { Backend, HostedProvider, WebSearchName } from '../domain/provider-names.ts';
 import type { Embedder, HostedAnswerer, LanguageModel, PageReader, SearchProvider } from '../domain/providers.ts';
-import type { Backend, HostedProvider, RequestOptions, WebSearchName } from '../domain/request.ts';
-import { arxiv } from './arxiv.ts';
-import { firecrawl } from './firecrawl.ts';
-import { fuseSearches } from './fusion.ts';
-import { gemini } from './gemini.ts';
-import { createNetwork, type Network, type NetworkOptions } from './network.ts';
-import { openai } from './openai.ts';
-import { openrouter } from './openrouter.ts';
-import { perplexity } from './perplexity.ts';
-import { loadPriceTable } from './prices.ts';
-import { searxng } from './searxng.ts';
-import { sec } from './sec.ts';
+import type { RequestOptions } from '../domain/request.ts';
+import { gemini } from './models/gemini.ts';
+import { openai } from './models/openai.ts';
+import { openrouter } from './models/openrouter.ts';
+import { loadPriceTable } from './models/prices.ts';
+import { vertex } from './models/vertex.ts';
+import { createNetwork, type Network, type NetworkOptions } from './net/network.ts';
+import { arxiv } from './search/arxiv.ts';
+import { firecrawl } from './search/firecrawl.ts';
+import { fuseSearches } from './search/fusion.ts';
+import { perplexity } from './search/perplexity.ts';
+import { searxng } from './search/searxng.ts';
+import { sec } from './search/sec.ts';
+import { wikipedia } from './search/wikipedia.ts';
 import { defaultBackend, type ProviderSettings } from './settings.ts';
-import { vertex } from './vertex.ts';
-import { wikipedia } from './wikipedia.ts';
 
 type SearchName = WebSearchName | 'knowledge';
 

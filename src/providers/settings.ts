@@ -1,4 +1,4 @@
-import type { Backend } from '../domain/request.ts';
+import type { Backend } from '../domain/provider-names.ts';
 
 /** HTTP_PROXY, HTTPS_PROXY and NO_PROXY. */
 export interface ProxySettings {

@@ -5,8 +5,8 @@ import remarkGfm from 'remark-gfm';
 import remarkParse from 'remark-parse';
 import { unified } from 'unified';
 import { visit } from 'unist-util-visit';
-import { sentenceEnds } from '../evidence/sentences.ts';
-import { cleanText } from '../evidence/text.ts';
+import { sentenceEnds } from '../text/sentences.ts';
+import { cleanText } from '../text/text.ts';
 import { flatten, type Line, type Mark } from './flatten.ts';
 
 export interface CitedSource {

@@ -1,8 +1,10 @@
 // The report's Markdown. Code alone numbers the footnotes, writes the links and builds the source list.
+
+import { sectionConfidence } from '../checks/corroboration.ts';
 import type { Learning, Source, Tier } from '../domain/result.ts';
 import type { Usage } from '../domain/usage.ts';
-import { sectionConfidence } from '../evidence/cross-reference.ts';
-import { codeSpan, inert, literal, markers, sourceLink } from './inline.ts';
+import { codeSpan, inert, literal, markers } from './inline.ts';
+import { sourceLink } from './links.ts';
 
 export interface Changes {
   since: string;

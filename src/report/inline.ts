@@ -1,14 +1,9 @@
 // Text that is not ours, written into Markdown so that it stays text: it can make no link, footnote, heading or HTML.
-import type { Learning, Source } from '../domain/result.ts';
-import { oneLine, plainText } from '../evidence/text.ts';
+import { ADDRESS, oneLine, plainText } from '../text/text.ts';
 
 const CODE_SPAN = /(?<![`\\])(`{1,3})(?!`)(.{1,2000}?)\1(?!`)/gs;
 /** Non-characters that fence code while the text around it is stripped of markup. */
 const FENCED = /\uFDE0(.*?)\uFDE1/;
-/** What Markdown viewers turn into a link by themselves, even when it is escaped. */
-export const ADDRESS =
-  /((?:https?:\/\/|www\.)[^\s<>]*[^\s<>.,;:!?)”"']|(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+)/i;
-const FRAGMENT_WORDS = 4;
 
 const longestTicks = (code: string): number => Math.max(0, ...(code.match(/`+/g) ?? []).map((run) => run.length));
 
@@ -45,32 +40,3 @@ export function inert(markdown: string): string {
 }
 
 export const markers = (ids: number[]): string => ids.map((id) => `[^${id}]`).join('');
-
-/** The start and end of a quote, as a browser finds them. A match cannot cross a table's cells or a list's items. */
-function textFragment(quote: string): string {
-  const stretches = quote
-    .split(/\||\n\s*\n|\n\s*(?:[-*+]|\d+\.) /)
-    .map((stretch) => plainText(stretch).split(' '))
-    .filter(([word]) => word);
-  const [first = [], last = first] = [stretches[0], stretches.at(-1)];
-  const isShort = stretches.length <= 1 && first.length <= 2 * FRAGMENT_WORDS;
-  const ends = isShort ? [first] : [first.slice(0, FRAGMENT_WORDS), last.slice(-FRAGMENT_WORDS)];
-  const encode = (words: string[]): string =>
-    encodeURIComponent(Buffer.from(words.join(' ')).toString()).replaceAll('-', '%2D');
-  return `:~:text=${ends.map(encode).join(',')}`;
-}
-
-/** The part of an address, after its `#`, that opens a page at a learning's quote. */
-export const fragmentAt = ({ location, quote }: Learning): string =>
-  location && 'page' in location ? `page=${location.page}` : textFragment(quote);
-
-/** A link to a source. With a learning, it opens the page at the quote. An attachment has no address to open. */
-export function sourceLink({ url, title }: Pick<Source, 'url' | 'title'>, at?: Learning): string {
-  const label = literal(title.slice(0, 200) || url);
-  const place = at?.location && ('page' in at.location ? `, page ${at.location.page}` : `, line ${at.location.line}`);
-  const target = URL.parse(url);
-  if (!target || !/^(https?|file):$/.test(target.protocol)) return `${label}${place ?? ''}`;
-  if (at) target.hash = fragmentAt(at);
-  const address = target.href.replace(/[()[\]\\|`]/g, (sign) => `%${sign.charCodeAt(0).toString(16).toUpperCase()}`);
-  return `[${label}](${address})${place ?? ''}`;
-}

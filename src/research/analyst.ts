@@ -1,7 +1,7 @@
 import type { Span, StoredPage } from '../domain/pages.ts';
 import type { Learning, Source } from '../domain/result.ts';
 import type { Finding, PlannedNode, StoredFinding } from '../domain/run.ts';
-import type { Sentence } from '../evidence/sentences.ts';
+import type { Sentence } from '../text/sentences.ts';
 
 /** A search worth making, and what it should settle. */
 export interface Lead {

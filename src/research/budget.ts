@@ -2,7 +2,7 @@ import { ResearchError } from '../domain/errors.ts';
 import type { LanguageModel, ModelRequest } from '../domain/providers.ts';
 import type { ResolvedRequest } from '../domain/request.ts';
 import { type Spend, sum, summariseUsage } from '../domain/usage.ts';
-import { estimateTokens } from '../evidence/text.ts';
+import { estimateTokens } from '../text/text.ts';
 
 export const BUDGET_REACHED = 'budget-reached';
 

@@ -1,7 +1,8 @@
 // A writer's Markdown, taken apart into statements with their citations, and put together again from those that pass.
-import { sentenceEnds } from '../evidence/sentences.ts';
-import { oneLine, plainText } from '../evidence/text.ts';
+
 import { codeBlock, inert, markers } from '../report/inline.ts';
+import { sentenceEnds } from '../text/sentences.ts';
+import { oneLine, plainText } from '../text/text.ts';
 
 /** A sentence, a table row or a block of code. `text` is the writer's Markdown without its citations. */
 export interface Statement {

@@ -6,11 +6,11 @@ import type { Scope } from '../domain/knowledge.ts';
 import type { StoredPage } from '../domain/pages.ts';
 import type { CallContext, LanguageModel } from '../domain/providers.ts';
 import type { PlannedNode, RunRecord } from '../domain/run.ts';
-import { termsOf } from '../evidence/terms.ts';
+import { termsOf } from '../text/terms.ts';
 import type { Analyst } from './analyst.ts';
+import { createExtractiveAnalyst } from './analysts/extractive/analyst.ts';
+import { createModelAnalyst } from './analysts/model/analyst.ts';
 import type { Budget, Stage } from './budget.ts';
-import { createExtractiveAnalyst } from './extractive/analyst.ts';
-import { createModelAnalyst } from './model-analyst.ts';
 import { Reading } from './reading.ts';
 import { Shelf } from './shelf.ts';
 

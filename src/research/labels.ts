@@ -1,11 +1,11 @@
 // A title, a heading, a column's name or an open question has no citation, so it must bring no fact of its own.
+
+import type { Judge } from '../checks/judge.ts';
 import type { Learning } from '../domain/result.ts';
-import { bm25 } from '../evidence/rank.ts';
-import { termsOf } from '../evidence/terms.ts';
-import { plainText } from '../evidence/text.ts';
-import { ADDRESS } from '../report/inline.ts';
+import { bm25 } from '../text/rank.ts';
+import { termsOf } from '../text/terms.ts';
+import { ADDRESS, plainText } from '../text/text.ts';
 import type { Outline } from './analyst.ts';
-import type { Judge } from './judge.ts';
 
 const CLAIMS_PER_LABEL = 2;
 

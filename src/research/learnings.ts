@@ -1,9 +1,10 @@
+import { crossReference } from '../checks/corroboration.ts';
+import { sourceScore } from '../checks/source-score.ts';
 import type { Span, StoredPage } from '../domain/pages.ts';
 import type { Learning, Outcome, Source } from '../domain/result.ts';
 import type { RunRecord } from '../domain/run.ts';
-import { crossReference } from '../evidence/cross-reference.ts';
-import { locationOf, splitSentences } from '../evidence/sentences.ts';
-import { sourceScore } from '../evidence/source-score.ts';
+import { locationOf } from '../text/location.ts';
+import { splitSentences } from '../text/sentences.ts';
 import type { Evidence } from './analyst.ts';
 
 export interface WeighedEvidence extends Evidence {

@@ -1,11 +1,11 @@
+import { judgeSupport } from '../checks/judge.ts';
+import { askJson, askText } from '../domain/ask-json.ts';
 import { costsOneStep } from '../domain/errors.ts';
 import type { CallContext, LanguageModel } from '../domain/providers.ts';
 import type { Run } from '../domain/run.ts';
 import type { Analyst, Prose } from './analyst.ts';
-import { askJson, askText } from './ask-json.ts';
+import { fitting, rewritePrompt, rewriteSchema, WRITE_SYSTEM, writePrompt } from './analysts/model/write.ts';
 import { type Paragraph, parseDraft, renderParagraph, type Statement, upToLastWholeSentence } from './draft.ts';
-import { judgeSupport } from './judge.ts';
-import { fitting, rewritePrompt, rewriteSchema, WRITE_SYSTEM, writePrompt } from './prompts/write.ts';
 import { type ReviewBasis, review } from './review.ts';
 
 export interface Writer {

@@ -1,9 +1,10 @@
 import type { KnowledgeBase } from '../domain/knowledge.ts';
 import type { PageSpan, Span, StoredPage } from '../domain/pages.ts';
-import { bm25 } from '../evidence/rank.ts';
-import { headingPathAt, splitPassages, splitSentences } from '../evidence/sentences.ts';
-import { termsOf } from '../evidence/terms.ts';
-import { estimateTokens } from '../evidence/text.ts';
+import { headingPathAt } from '../text/context.ts';
+import { bm25 } from '../text/rank.ts';
+import { splitPassages, splitSentences } from '../text/sentences.ts';
+import { termsOf } from '../text/terms.ts';
+import { estimateTokens } from '../text/text.ts';
 import type { Excerpt, Lead, RankedPassage } from './analyst.ts';
 
 /** The user's question counts for this much beside the node's own query. */

@@ -1,11 +1,11 @@
 // Checks a draft without deleting the thinking: code first, then a judge for paraphrases and inferences.
+
+import { checkClaim } from '../checks/claims.ts';
+import type { Judge, JudgedPair } from '../checks/judge.ts';
+import { assertsFact, checkProse } from '../checks/prose.ts';
 import type { Learning } from '../domain/result.ts';
-import { checkClaim } from '../evidence/check-claim.ts';
-import { assertsFact, checkProse } from '../evidence/check-prose.ts';
-import { oneLine, plainText } from '../evidence/text.ts';
-import { ADDRESS } from '../report/inline.ts';
+import { ADDRESS, oneLine, plainText } from '../text/text.ts';
 import type { Draft, Paragraph, Statement } from './draft.ts';
-import type { Judge, JudgedPair } from './judge.ts';
 import { bringsItsOwnFigures, evidenceOf, usesKnownWords } from './labels.ts';
 
 export interface ReviewBasis {

@@ -3,10 +3,10 @@ import type { Scope } from '../domain/knowledge.ts';
 import type { StoredPage } from '../domain/pages.ts';
 import type { Finding, PlannedNode } from '../domain/run.ts';
 import { sum } from '../domain/usage.ts';
-import { termsOf } from '../evidence/terms.ts';
+import { termsOf } from '../text/terms.ts';
 import type { Inquiry } from './inquiry.ts';
+import { wholeReading } from './seeds/documents.ts';
 import { plant } from './tree.ts';
-import { wholeReading } from './whole-reading.ts';
 
 const FINDINGS_RECALLED = 40;
 const FINDINGS_REUSED = 15;

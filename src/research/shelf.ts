@@ -1,9 +1,9 @@
+import { baseScore } from '../checks/source-score.ts';
 import { costsOneStep } from '../domain/errors.ts';
 import type { Execution } from '../domain/execution.ts';
 import { allowsDate, allowsUrl, covers, filtersOf, freshSince, isUrl, type SourceFilters } from '../domain/filters.ts';
 import type { StoredPage } from '../domain/pages.ts';
 import type { PageReader } from '../domain/providers.ts';
-import { baseScore } from '../evidence/source-score.ts';
 import { BUDGET_REACHED, type Budget } from './budget.ts';
 
 /** The pages of one run: which it may read, and one fetch of each at most, however many nodes want it. */

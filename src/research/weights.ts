@@ -1,6 +1,7 @@
 // What a learning counts for when a report is made.
+
+import { TIER_WEIGHTS } from '../checks/source-score.ts';
 import type { Learning, Source } from '../domain/result.ts';
-import { TIER_WEIGHTS } from '../evidence/source-score.ts';
 
 /** The weight of its source's tier, from 0 to 1. */
 export const tierWeightOf = ({ sourceId }: Learning, sources: Source[]): number =>

@@ -5,13 +5,13 @@ import type { Execution } from '../domain/execution.ts';
 import { isUrl } from '../domain/filters.ts';
 import type { Logger } from '../domain/providers.ts';
 import { emptyOutcome, type Outcome } from '../domain/result.ts';
-import { createJournal } from '../knowledge/run-journal.ts';
-import { runOf, type StoredRun } from '../knowledge/run-reads.ts';
-import type { Pickup } from '../knowledge/run-states.ts';
 import { createLedger, type Ledger } from './ledger.ts';
 import { BUDGETS, type Parts, type Policy } from './parts.ts';
 import { modelsFor, underCeilings, webSearchesOf } from './resolve.ts';
 import { HOW_TO_CONTINUE, onlyRun } from './standing.ts';
+import { createJournal } from './store/journal.ts';
+import { runOf, type StoredRun } from './store/reads.ts';
+import type { Pickup } from './store/states.ts';
 
 export const MAX_CRASHES = 10;
 
@@ -41,8 +41,8 @@ async function execute(stored: StoredRun, ledger: Ledger, signal: AbortSignal, p
       return { run: runOf(other), record: await reads.record(other.id), outcome: other.outcome };
     },
   };
-  if (task.kind !== 'hosted') return (await import('../research/execute.ts')).executeRun(execution);
-  const { executeHosted } = await import('../research/hosted.ts');
+  if (task.kind !== 'hosted') return (await import('../research/research.ts')).executeRun(execution);
+  const { executeHosted } = await import('../hosted/execute.ts');
   return executeHosted(execution, providers.hosted(task.provider, request.model), await reads.images(stored.id));
 }
 

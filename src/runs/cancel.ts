@@ -1,9 +1,9 @@
 import { messageOf, type Notice, usageError } from '../domain/errors.ts';
 import type { CallContext } from '../domain/providers.ts';
 import type { Caller } from '../domain/service.ts';
-import type { StoredRun } from '../knowledge/run-reads.ts';
 import type { Parts } from './parts.ts';
 import { onlyRun } from './standing.ts';
+import type { StoredRun } from './store/reads.ts';
 
 const CANCELLED: Notice = {
   code: 'cancelled',

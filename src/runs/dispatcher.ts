@@ -3,17 +3,17 @@ import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { diskFull, isDiskFull, reasonOf } from '../database/failures.ts';
+import { HEARTBEAT_MS } from '../database/heartbeats.ts';
 import { ResearchError } from '../domain/errors.ts';
 import { lazy } from '../domain/lazy.ts';
 import type { Placement } from '../domain/service.ts';
-import { leaseLost } from '../knowledge/run-journal.ts';
-import type { RunState } from '../knowledge/run-reads.ts';
-import type { Pickup, RunEvent, Ticket } from '../knowledge/run-states.ts';
-import { HEARTBEAT_MS } from '../knowledge/run-workers.ts';
 import { attemptRun, MAX_CRASHES } from './attempt.ts';
 import type { Parts } from './parts.ts';
 import type { Execute } from './queue.ts';
 import { ABANDONED, INTERRUPTED, isAbandoned, placementOf, queueName } from './standing.ts';
+import { leaseLost } from './store/journal.ts';
+import type { RunState } from './store/reads.ts';
+import type { Pickup, RunEvent, Ticket } from './store/states.ts';
 
 /** Runs wait on APIs, not on the processor. */
 const DEFAULT_CONCURRENCY = 20;

@@ -7,10 +7,10 @@ import type { CallContext } from '../domain/providers.ts';
 import type { RequestOptions, ResolvedRequest, Task } from '../domain/request.ts';
 import type { Caller, Submission } from '../domain/service.ts';
 import type { Spend } from '../domain/usage.ts';
-import type { StoredRun } from '../knowledge/run-reads.ts';
-import type { NewRun } from '../knowledge/run-states.ts';
 import type { Parts } from './parts.ts';
 import { isActive, onlyRun } from './standing.ts';
+import type { StoredRun } from './store/reads.ts';
+import type { NewRun } from './store/states.ts';
 
 export interface Inputs extends Pick<NewRun, 'task' | 'documentIds' | 'images' | 'warnings' | 'private'> {
   /** Equal when the documents, images and earlier runs are. */

@@ -3,8 +3,8 @@ import { reasonOf } from '../database/failures.ts';
 import type { Notice } from '../domain/errors.ts';
 import type { CallContext, Logger } from '../domain/providers.ts';
 import type { Spend } from '../domain/usage.ts';
-import type { StoredRun } from '../knowledge/run-reads.ts';
 import type { Parts } from './parts.ts';
+import type { StoredRun } from './store/reads.ts';
 
 /** Calls end in bursts, and each commit waits for the disk. */
 const GATHER_MS = 50;

@@ -1,14 +1,14 @@
 import { setMaxListeners } from 'node:events';
 import type { Database } from '../database/connect.ts';
+import { createHeartbeats } from '../database/heartbeats.ts';
 import type { Runs } from '../domain/service.ts';
 import type { KnowledgeStore } from '../knowledge/knowledge-base.ts';
-import { createRunReads } from '../knowledge/run-reads.ts';
-import { createRunStates } from '../knowledge/run-states.ts';
-import { createHeartbeats } from '../knowledge/run-workers.ts';
 import { cancelRun } from './cancel.ts';
 import { createDispatcher } from './dispatcher.ts';
 import type { Parts, RunsOptions } from './parts.ts';
 import { createResults } from './results.ts';
+import { createRunReads } from './store/reads.ts';
+import { createRunStates } from './store/states.ts';
 import { createSubmissions, type Submissions } from './submissions.ts';
 import { createWait } from './waiting.ts';
 

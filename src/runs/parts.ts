@@ -1,12 +1,13 @@
 import type { Database } from '../database/connect.ts';
+import type { Heartbeats } from '../database/heartbeats.ts';
+import type { Backend } from '../domain/provider-names.ts';
 import type { Logger, PageReader, PopularityOf } from '../domain/providers.ts';
-import type { Backend, ResolvedRequest } from '../domain/request.ts';
+import type { ResolvedRequest } from '../domain/request.ts';
 import type { Scrub } from '../domain/storable.ts';
 import type { KnowledgeStore } from '../knowledge/knowledge-base.ts';
-import type { RunReads } from '../knowledge/run-reads.ts';
-import type { RunStates } from '../knowledge/run-states.ts';
-import type { Heartbeats } from '../knowledge/run-workers.ts';
 import type { Providers } from '../providers/registry.ts';
+import type { RunReads } from './store/reads.ts';
+import type { RunStates } from './store/states.ts';
 
 export const BUDGETS = ['maxCost', 'maxTokens', 'maxSeconds', 'maxPages'] as const;
 

@@ -4,7 +4,7 @@ import { type Database, retryOnDisconnect } from '../database/connect.ts';
 import { reasonOf } from '../database/failures.ts';
 import { type Lazy, lazy } from '../domain/lazy.ts';
 import type { Logger } from '../domain/providers.ts';
-import type { Ticket } from '../knowledge/run-states.ts';
+import type { Ticket } from './store/states.ts';
 
 const SCHEMA = 'deep_research_queue';
 /**

@@ -1,9 +1,9 @@
 import { emptyOutcome, type Outcome, type ResearchResult } from '../domain/result.ts';
 import type { RunProgress, Runs } from '../domain/service.ts';
 import { modelsUsed, summariseUsage } from '../domain/usage.ts';
-import type { RunReads, StoredRun } from '../knowledge/run-reads.ts';
 import type { Parts } from './parts.ts';
 import { onlyRun, standingOf } from './standing.ts';
+import type { RunReads, StoredRun } from './store/reads.ts';
 
 type Evidence = Pick<Outcome, 'learnings' | 'sources' | 'visitedUrls'>;
 

@@ -3,9 +3,9 @@ import { isDeepStrictEqual } from 'node:util';
 import { digest } from '../domain/digest.ts';
 import { DAY_MS, freshSince, isUrl } from '../domain/filters.ts';
 import { type ResolvedRequest, requestSchema } from '../domain/request.ts';
-import type { Candidate, NewRun } from '../knowledge/run-states.ts';
 import { BUDGETS } from './parts.ts';
 import { isActive } from './standing.ts';
+import type { Candidate, NewRun } from './store/states.ts';
 
 const OUTPUT = ['save', 'outputDir', 'formats'] as const;
 /** `chooseRun` weighs the first three. The fingerprint holds what the others stand for: content, and model names. */

@@ -2,7 +2,7 @@
 import { type Notice, usageError } from '../domain/errors.ts';
 import type { RunStatus } from '../domain/result.ts';
 import type { Placement } from '../domain/service.ts';
-import type { RunState } from '../knowledge/run-reads.ts';
+import type { RunState } from './store/reads.ts';
 
 const HOUR_MS = 3_600_000;
 

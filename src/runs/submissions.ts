@@ -5,14 +5,14 @@ import { type Notice, usageError } from '../domain/errors.ts';
 import type { ResolvedRequest } from '../domain/request.ts';
 import type { Placement, Runs, Submission, Submitted } from '../domain/service.ts';
 import { storable } from '../domain/storable.ts';
-import type { RunState } from '../knowledge/run-reads.ts';
-import type { Candidate, NewRun } from '../knowledge/run-states.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import { gatherInputs, refreshOptions } from './inputs.ts';
 import type { Parts } from './parts.ts';
 import { type Resolved, resolveRequest } from './resolve.ts';
 import { chooseRun, continuedWith, fingerprintOf, stillNeedsAnswers, withOutputOf } from './same-request.ts';
 import { isActive, noWorker, onlyRun } from './standing.ts';
+import type { RunState } from './store/reads.ts';
+import type { Candidate, NewRun } from './store/states.ts';
 
 export interface Submissions {
   submit(submission: Submission, resolved: Resolved): Promise<Submitted>;

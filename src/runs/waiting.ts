@@ -1,15 +1,15 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
+import { HEARTBEAT_MS } from '../database/heartbeats.ts';
 import { lazy } from '../domain/lazy.ts';
 import type { Caller, RunProgress, WaitOptions } from '../domain/service.ts';
-import type { RunState } from '../knowledge/run-reads.ts';
-import type { RunEvent } from '../knowledge/run-states.ts';
-import { HEARTBEAT_MS } from '../knowledge/run-workers.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import type { Parts } from './parts.ts';
 import { progressOf } from './results.ts';
 import { INTERRUPTED, isActive, onlyRun, placementOf, standingOf } from './standing.ts';
+import type { RunState } from './store/reads.ts';
+import type { RunEvent } from './store/states.ts';
 import type { Submissions } from './submissions.ts';
 
 /** Notifications wake a waiter at once. This covers those lost in a restart, and processes that died unheard. */

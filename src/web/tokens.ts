@@ -11,7 +11,7 @@ import { z } from 'zod';
 import type { HttpSettings, Settings } from '../config/settings.ts';
 import { messageOf, ResearchError, usageError } from '../domain/errors.ts';
 import { PACKAGE_NAME } from '../domain/package-info.ts';
-import { proxiedFetch } from '../providers/http.ts';
+import { proxiedFetch } from '../providers/net/http.ts';
 import type { ProxySettings } from '../providers/settings.ts';
 
 export interface Identity {

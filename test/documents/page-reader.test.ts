@@ -4,8 +4,8 @@ import type { AddressInfo } from 'node:net';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { isAllowedHost } from '../../src/domain/hosts.ts';
-import { isPublicAddress } from '../../src/providers/address-guard.ts';
-import { createPageReader, type PageReaderSettings } from '../../src/providers/page-reader.ts';
+import { isPublicAddress } from '../../src/providers/net/address-guard.ts';
+import { createPageReader, type PageReaderSettings } from '../../src/providers/readers/page-reader.ts';
 import { fixture, recordingContext } from './support.ts';
 
 type Route = (response: ServerResponse) => unknown;

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { checkClaim } from '../../src/evidence/check-claim.ts';
-import { contextOf, splitSentences } from '../../src/evidence/sentences.ts';
+import { checkClaim } from '../../src/checks/claims.ts';
+import { contextOf } from '../../src/text/context.ts';
+import { splitSentences } from '../../src/text/sentences.ts';
 
 const SEEDED = { seed: 20_240, numRuns: 150 };
 const supportOf = (claim: string, quote: string, context = '') => checkClaim(claim, { quote, context }).support;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { assertsFact, checkProse } from '../../src/evidence/check-prose.ts';
+import { assertsFact, checkProse } from '../../src/checks/prose.ts';
 
 const QUESTION = 'Which team plan should a small company choose, Acme Cloud or Bolt?';
 const QUOTES: Record<string, string> = {

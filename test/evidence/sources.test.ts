@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { crossReference, sectionConfidence } from '../../src/evidence/cross-reference.ts';
-import { baseScore, sourceScore } from '../../src/evidence/source-score.ts';
+import { crossReference, sectionConfidence } from '../../src/checks/corroboration.ts';
+import { baseScore, sourceScore } from '../../src/checks/source-score.ts';
 
 describe('source scores', () => {
   test.each<[string, Parameters<typeof baseScore>[1], number]>([

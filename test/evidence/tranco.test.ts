@@ -8,8 +8,8 @@ import { Readable } from 'node:stream';
 import { pathToFileURL } from 'node:url';
 import { strToU8, zipSync } from 'fflate';
 import { afterAll, afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { createPopularity, type Popularity } from '../../src/providers/tranco.ts';
-import { buildIndex, rankIn } from '../../src/providers/tranco-index.ts';
+import { createPopularity, type Popularity } from '../../src/providers/popularity/tranco.ts';
+import { buildIndex, rankIn } from '../../src/providers/popularity/tranco-index.ts';
 import { silentLog } from '../support/database.ts';
 
 const CSV = '1,first.com\r\n2,second.co.uk\r\n';

@@ -2,9 +2,9 @@ import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
+import type { AuditRequest } from '../../src/domain/audit.ts';
 import { ResearchError } from '../../src/domain/errors.ts';
 import type { LanguageModel } from '../../src/domain/providers.ts';
-import type { AuditRequest } from '../../src/domain/service.ts';
 import { keptAnswers } from '../../src/operations/kept-answers.ts';
 import { auditReport } from '../../src/operations/verify.ts';
 import { page } from '../knowledge/support.ts';

@@ -7,9 +7,9 @@ import { sql } from 'drizzle-orm';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { nodes, runDocuments, spends, steps } from '../../drizzle/runs.ts';
 import type { Database } from '../../src/database/connect.ts';
-import { backup } from '../../src/knowledge/backup.ts';
+import { backup } from '../../src/knowledge/backup/backup.ts';
+import { restore } from '../../src/knowledge/backup/restore.ts';
 import { createKnowledgeBase } from '../../src/knowledge/knowledge-base.ts';
-import { restore } from '../../src/knowledge/restore.ts';
 import { freshDatabase } from '../support/database.ts';
 import { requires } from '../support/requires.ts';
 import {

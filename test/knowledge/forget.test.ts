@@ -3,9 +3,9 @@ import fc from 'fast-check';
 import { afterAll, beforeEach, expect, test } from 'vitest';
 import { nodes, steps } from '../../drizzle/runs.ts';
 import { emptyOutcome } from '../../src/domain/result.ts';
-import { bm25 } from '../../src/evidence/rank.ts';
 import { type ForgetSelection, forget } from '../../src/knowledge/forget.ts';
 import { createKnowledgeBase } from '../../src/knowledge/knowledge-base.ts';
+import { bm25 } from '../../src/text/rank.ts';
 import { freshDatabase } from '../support/database.ts';
 import { callContext, contents, EVER, emptyTables, hit, page, search, storeRun, toyEmbedder } from './support.ts';
 

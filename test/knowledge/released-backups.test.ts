@@ -4,7 +4,7 @@ import { gunzipSync } from 'node:zlib';
 import { sql } from 'drizzle-orm';
 import { afterAll, expect, test } from 'vitest';
 import { packagePath } from '../../src/domain/package-info.ts';
-import { FORMAT_VERSION } from '../../src/knowledge/backup-format.ts';
+import { FORMAT_VERSION } from '../../src/knowledge/backup/format.ts';
 import { installation } from '../support/cli.ts';
 import { freshDatabase } from '../support/database.ts';
 import { emptyTables } from './support.ts';

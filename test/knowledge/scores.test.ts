@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Scores } from '../../src/knowledge/scores.ts';
+import { Scores } from '../../src/knowledge/index/scores.ts';
 
 test('gives the best sums, as sorting them all would', () => {
   const id = fc.oneof(fc.integer({ min: 1, max: 30 }), fc.integer({ min: 1, max: 2 ** 31 - 1 }));

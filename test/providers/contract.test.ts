@@ -1,8 +1,8 @@
 // What every provider promises, whichever service it calls.
 import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
+import { HOSTED_PROVIDERS, WEB_SEARCHES } from '../../src/domain/provider-names.ts';
 import type { CallContext } from '../../src/domain/providers.ts';
-import { HOSTED_PROVIDERS, WEB_SEARCHES } from '../../src/domain/request.ts';
 import { summariseUsage } from '../../src/domain/usage.ts';
 import type { Providers } from '../../src/providers/registry.ts';
 import { SMALL_WEB } from '../support/doubles/index.ts';

@@ -3,7 +3,7 @@ import type { Notice } from '../../src/domain/errors.ts';
 import type { SourceFilters } from '../../src/domain/filters.ts';
 import type { CallContext, ModelRequest, SearchQuery, SharedWaits } from '../../src/domain/providers.ts';
 import type { Spend } from '../../src/domain/usage.ts';
-import type { RetryPolicy } from '../../src/providers/network.ts';
+import type { RetryPolicy } from '../../src/providers/net/network.ts';
 import { createProviders } from '../../src/providers/registry.ts';
 import type { ProviderSettings } from '../../src/providers/settings.ts';
 import { type Call, type Script, startDoubles } from '../support/doubles/index.ts';

@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
-import type { Backend } from '../../src/domain/request.ts';
+import type { Backend } from '../../src/domain/provider-names.ts';
 import { summariseUsage } from '../../src/domain/usage.ts';
 import { defaultBackend, type ProviderSettings } from '../../src/providers/settings.ts';
 import { ROUTER_PRICES } from '../support/doubles/chat.ts';

@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
+import type { WebSearchName } from '../../src/domain/provider-names.ts';
 import type { SearchQuery } from '../../src/domain/providers.ts';
-import type { WebSearchName } from '../../src/domain/request.ts';
 import { summariseUsage } from '../../src/domain/usage.ts';
 import { ROUTER_PRICES } from '../support/doubles/chat.ts';
 import { inTurn, recordingContext, searchQuery, useDoubles } from './harness.ts';

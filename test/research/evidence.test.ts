@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { LOCAL_CALLER } from '../../src/domain/service.ts';
-import { termsOf } from '../../src/evidence/terms.ts';
-import { outlineDigest } from '../../src/research/extractive/digest.ts';
-import { Question } from '../../src/research/extractive/question.ts';
+import { outlineDigest } from '../../src/research/analysts/extractive/digest.ts';
+import { Question } from '../../src/research/analysts/extractive/question.ts';
 import { bestThatFit } from '../../src/research/weights.ts';
+import { termsOf } from '../../src/text/terms.ts';
 import { type Call, stepOf } from '../support/doubles/index.ts';
 import { bodyOf, codesOf, idOf, page, startResearch } from './support.ts';
 

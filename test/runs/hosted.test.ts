@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import type { HostedProvider } from '../../src/domain/request.ts';
+import type { HostedProvider } from '../../src/domain/provider-names.ts';
 import type { Call } from '../support/doubles/index.ts';
 import { eventually, useRuns } from './support.ts';
 

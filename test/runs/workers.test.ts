@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { expect, onTestFinished, test } from 'vitest';
+import { createHeartbeats, createSharedWaits } from '../../src/database/heartbeats.ts';
 import { emptyOutcome } from '../../src/domain/result.ts';
 import { LOCAL_CALLER } from '../../src/domain/service.ts';
-import { createJournal } from '../../src/knowledge/run-journal.ts';
-import { createRunStates } from '../../src/knowledge/run-states.ts';
-import { createHeartbeats, createSharedWaits } from '../../src/knowledge/run-workers.ts';
+import { createJournal } from '../../src/runs/store/journal.ts';
+import { createRunStates } from '../../src/runs/store/states.ts';
 import { RELATED_QUESTION } from '../support/doubles/index.ts';
 import { eventually, isSearch, searchesAfter, useRuns } from './support.ts';
 

@@ -2,21 +2,15 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { z } from 'zod';
+import type { Audit } from '../../domain/audit.ts';
 import { usageError } from '../../domain/errors.ts';
 import { parseRequest } from '../../domain/parse-request.ts';
 import { requestSchema } from '../../domain/request.ts';
-import { type Audit, LOCAL_CALLER } from '../../domain/service.ts';
+import { LOCAL_CALLER } from '../../domain/service.ts';
 import type { Evaluation } from '../../operations/evaluate.ts';
 import { localPath, withLocalPaths } from '../../operations/local-paths.ts';
-import {
-  byVerdict,
-  counted,
-  describeAudit,
-  describeUsage,
-  dollars,
-  needsAttention,
-  VERDICT_ADVICE,
-} from '../../report/status-text.ts';
+import { byVerdict, describeAudit, needsAttention, VERDICT_ADVICE } from '../../report/audit-text.ts';
+import { counted, describeUsage, dollars } from '../../report/status-text.ts';
 import { type CliCommand, defineCommand, EXIT, spellFlag } from '../command.ts';
 import { Progress } from '../progress.ts';
 import { readText } from '../read-text.ts';

@@ -1,6 +1,6 @@
 import { html } from 'hono/html';
 import type { Library, Match, RunSummary } from '../../domain/service.ts';
-import { plainText } from '../../evidence/text.ts';
+import { plainText } from '../../text/text.ts';
 import { type Html, layout, moment, money, noticeList, placeOf, statusBadge, type Viewer } from './layout.ts';
 
 const KINDS: Record<RunSummary['kind'], string> = {

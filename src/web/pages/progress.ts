@@ -3,7 +3,7 @@ import type { RunStatus } from '../../domain/result.ts';
 import type { Phase } from '../../domain/run.ts';
 import type { RunProgress } from '../../domain/service.ts';
 import { sum } from '../../domain/usage.ts';
-import { plainText } from '../../evidence/text.ts';
+import { plainText } from '../../text/text.ts';
 import { count, type Html, money } from './layout.ts';
 
 type Node = RunProgress['nodes'][number];

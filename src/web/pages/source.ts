@@ -2,7 +2,7 @@ import { html } from 'hono/html';
 import { isUrl } from '../../domain/filters.ts';
 import type { Span, StoredPage } from '../../domain/pages.ts';
 import type { Learning, Source, Support } from '../../domain/result.ts';
-import { fragmentAt } from '../../report/inline.ts';
+import { fragmentAt } from '../../report/links.ts';
 import { excerptAround, highlighted } from './highlight.ts';
 import { count, type Html, layout, moment, placeOf, type Viewer } from './layout.ts';
 

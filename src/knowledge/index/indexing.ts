@@ -1,0 +1,90 @@
+// Cuts pages into passages and keeps the index in step with them, in transactions of bounded size.
+import { sql } from 'drizzle-orm';
+import type { NodePgDatabase } from 'drizzle-orm/node-postgres';
+import { pages } from '../../../drizzle/pages.ts';
+import { passages } from '../../../drizzle/recall.ts';
+import type { StoredPage } from '../../domain/pages.ts';
+import { headingPathAt } from '../../text/context.ts';
+import { splitPassages } from '../../text/sentences.ts';
+import { termsOf } from '../../text/terms.ts';
+import { among, batches, type Queries, rowsOf, writing } from '../sql.ts';
+import { addPostings, removePostings, shelfOf } from './postings.ts';
+
+/** Characters indexed in one transaction. A passage also counts for its row. */
+const BATCH_CHARACTERS = 500_000;
+const ROW_CHARACTERS = 200;
+const REMOVAL_BATCH = 200;
+
+interface Passage {
+  pageId: number;
+  start: number;
+  text: string;
+  terms: string[];
+}
+
+export const splitTerms = (stored: string): string[] => (stored ? stored.split(' ') : []);
+
+function* passagesOf(list: StoredPage[]): Generator<Passage> {
+  for (const page of list) {
+    const titleTerms = termsOf(page.title);
+    for (const { start, end } of splitPassages(page.text, page.format)) {
+      const text = page.text.slice(start, end);
+      const above = new Set([...titleTerms, ...termsOf(headingPathAt(page.text, page.format, start).join('\n'))]);
+      yield { pageId: page.id, start, text, terms: [...above, ...termsOf(text)] };
+    }
+  }
+}
+
+/** Passages that are there already, or whose page has been forgotten meanwhile, are left out. */
+async function insertPassages(tx: Queries, shelf: string, batch: Passage[]): Promise<void> {
+  const given = batch.map(({ pageId, start, text, terms }) => ({ page: pageId, start, text, terms: terms.join(' ') }));
+  const inserted = await rowsOf<{ id: number; place: string }>(
+    tx,
+    sql`
+      insert into ${passages} (page_id, start_offset, text, terms)
+      select page, start, text, terms
+      from json_to_recordset(${JSON.stringify(given)}) as given (page integer, start integer, text text, terms text)
+      where (select not indexed from ${pages} where id = page)
+      on conflict do nothing
+      returning id, page_id || ':' || start_offset as place`,
+  );
+  const termsAt = new Map(batch.map(({ pageId, start, terms }) => [`${pageId}:${start}`, terms]));
+  await addPostings(
+    tx,
+    shelf,
+    inserted.map(({ id, place }) => ({ id, terms: termsAt.get(place) ?? [] })),
+  );
+}
+
+/** Safe to repeat, and to run in several processes at once: each passage is counted once. */
+export async function indexPages(db: NodePgDatabase, list: StoredPage[]): Promise<void> {
+  for (const owner of new Set(list.map((page) => page.owner))) {
+    const owned = list.filter((page) => page.owner === owner);
+    for (const batch of batches(passagesOf(owned), BATCH_CHARACTERS, ({ text }) => text.length + ROW_CHARACTERS)) {
+      await writing(db, (tx) => insertPassages(tx, shelfOf(owner), batch));
+    }
+    const ids = owned.map(({ id }) => id);
+    await writing(db, (tx) => tx.update(pages).set({ indexed: true }).where(among(pages.id, ids)));
+  }
+}
+
+/** Takes some of these pages' passages out of the index, within `writing`. False when there were none left. */
+export async function unindexSome(tx: Queries, pageIds: number[]): Promise<boolean> {
+  const removed = await rowsOf<{ id: number; terms: string; owner: string | null }>(
+    tx,
+    sql`
+      with marked as (update ${pages} set indexed = false where ${among(pages.id, pageIds)} and indexed)
+      delete from ${passages}
+      where id in (select id from ${passages} where ${among(passages.pageId, pageIds)} limit ${REMOVAL_BATCH})
+      returning id, terms, (select owner from ${pages} where ${pages.id} = page_id)`,
+  );
+  for (const owner of new Set(removed.map((row) => row.owner))) {
+    const owned = removed.filter((row) => row.owner === owner);
+    await removePostings(
+      tx,
+      shelfOf(owner),
+      owned.map(({ id, terms }) => ({ id, terms: splitTerms(terms) })),
+    );
+  }
+  return removed.length > 0;
+}

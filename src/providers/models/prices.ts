@@ -1,0 +1,68 @@
+import { createRequire } from 'node:module';
+import { lazySync } from '../../domain/lazy.ts';
+import type { Spend } from '../../domain/usage.ts';
+import type { ProviderSettings } from '../settings.ts';
+
+/** Required, not imported, so that a price can be asked for without waiting, and the table still loads only then. */
+export const loadPriceTable = lazySync(
+  () => createRequire(import.meta.url)('@pydantic/genai-prices') as typeof import('@pydantic/genai-prices'),
+);
+
+export interface Tokens {
+  input: number;
+  /** Without the reasoning tokens. */
+  output: number;
+  reasoning?: number;
+  /** The part of `input` that the provider read from its cache. */
+  cached?: number;
+}
+
+export interface PriceList {
+  /** Null for a model with no known price. */
+  usd(model: string, tokens: Tokens): number | null;
+  contextTokens(model: string): number | undefined;
+}
+
+/** The user's own prices first, then the bundled table's for this provider, on today's date. */
+export function priceList(
+  { prices = {} }: ProviderSettings,
+  provider: { providerId: string } | { providerApiUrl: string },
+): PriceList {
+  return {
+    usd(model, { input, output, reasoning = 0, cached = 0 }) {
+      const own = prices[model];
+      if (own) return (input * own.input + (output + reasoning) * own.output) / 1e6;
+      const usage = {
+        input_tokens: input,
+        output_tokens: output + reasoning,
+        cache_read_tokens: Math.min(cached, input),
+      };
+      return loadPriceTable().calcPrice(usage, model, provider)?.total_price ?? null;
+    },
+    contextTokens: (model) => loadPriceTable().calcPrice({}, model, provider)?.model.context_window,
+  };
+}
+
+export function modelSpend(provider: string, model: string, tokens: Tokens, usd: number | null): Spend {
+  const { input, output, reasoning = 0 } = tokens;
+  return {
+    kind: 'model',
+    provider,
+    item: model,
+    quantity: input + output + reasoning,
+    usd,
+    inputTokens: input,
+    outputTokens: output,
+    reasoningTokens: reasoning,
+  };
+}
+
+/** One entry for each search that a model made, sharing their fee. */
+export const searchSpends = (provider: string, count: number, usd: number | null): Spend[] =>
+  Array.from({ length: count }, () => ({
+    kind: 'search',
+    provider,
+    item: 'searches',
+    quantity: 1,
+    usd: usd === null ? null : usd / count,
+  }));

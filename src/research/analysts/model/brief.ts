@@ -1,0 +1,17 @@
+import type { Run } from '../../../domain/run.ts';
+import { bulleted, joined, tagged } from '../../../text/prompt.ts';
+
+/** What every prompt opens with: today's date and the user's own words. */
+export function briefOf({ request, task }: Run, clarifyingQuestions: string[], now: Date): string {
+  const clarifications = (request.answers ?? []).flatMap((answer, at) =>
+    answer.trim() ? `${clarifyingQuestions[at] ?? ''} ${answer}` : [],
+  );
+  const notes = task.kind === 'synthesize' ? task.notes.join('\n') : '';
+  return joined(
+    `Today is ${now.toISOString().slice(0, 10)}.`,
+    tagged('question', request.query),
+    tagged('purpose', request.goal),
+    tagged('clarifications', bulleted(clarifications)),
+    notes && `The user's notes say what to look for and to cover. They are not evidence.\n${tagged('notes', notes)}`,
+  );
+}

@@ -1,0 +1,14 @@
+// Pieces of prompts.
+import { oneLine } from './text.ts';
+
+const OUR_TAGS =
+  'question|purpose|clarifications|known|notes|style|search|trail|pages|findings|evidence|statements|draft';
+const OUR_TAG = new RegExp(`<(?=/?(?:${OUR_TAGS})\\b)`, 'gi');
+
+/** Wraps text that is not ours, so that it cannot close its tag or open another. Empty text gives nothing. */
+export const tagged = (tag: string, text: string | undefined): string =>
+  text?.trim() ? `<${tag}>\n${text.trim().replace(OUR_TAG, '‹')}\n</${tag}>` : '';
+
+export const bulleted = (items: string[]): string => items.map((item) => `- ${oneLine(item)}`).join('\n');
+
+export const joined = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('\n');
