@@ -4,7 +4,7 @@ import type { Notice } from '../src/domain/errors.ts';
 import type { Image } from '../src/domain/pages.ts';
 import type { ResolvedRequest, Task } from '../src/domain/request.ts';
 import type { Outcome, RunStatus, Support } from '../src/domain/result.ts';
-import type { Phase, TreeNode } from '../src/domain/run.ts';
+import type { Phase, StoredSearch } from '../src/domain/run.ts';
 import type { Spend } from '../src/domain/usage.ts';
 import { pages } from './pages.ts';
 import { deepResearch, moment } from './schema.ts';
@@ -71,10 +71,10 @@ export const nodes = deepResearch.table(
     path: text('path').notNull(),
     query: text('query').notNull(),
     goal: text('goal').notNull(),
-    reach: text('reach').$type<TreeNode['reach']>().notNull(),
-    passages: jsonb('passages').$type<TreeNode['passages']>(),
+    reach: text('reach').$type<StoredSearch['reach']>().notNull(),
+    passages: jsonb('passages').$type<StoredSearch['passages']>(),
     repaired: integer('repaired').notNull().default(0),
-    status: text('status').$type<TreeNode['status']>().notNull().default('pending'),
+    status: text('status').$type<StoredSearch['status']>().notNull().default('pending'),
     error: jsonb('error').$type<Notice>(),
   },
   (table) => [unique('nodes_path').on(table.runId, table.path)],

@@ -1,6 +1,6 @@
 // The parts that are made from the settings and shared by a whole process. Each is loaded and opened on first use.
 import type { Database } from '../database/connect.ts';
-import { digest } from '../domain/digest.ts';
+import { hashOf } from '../domain/hash.ts';
 import { isAllowedHost } from '../domain/hosts.ts';
 import { type Lazy, lazy } from '../domain/lazy.ts';
 import type { Logger, SharedWaits } from '../domain/providers.ts';
@@ -20,7 +20,7 @@ export interface Resources extends Pick<RunsOptions, 'policy' | 'providers' | 'k
 function policyOf(settings: Settings): Policy {
   const { providers, search, ceilings, allowedModels, allowedHosts, qualityThreshold } = settings;
   // Servers share a session queue only when they would execute a run in the same way, with the same keys.
-  const session = queueName('session', digest([providers, allowedHosts, qualityThreshold, ceilings]).slice(0, 16));
+  const session = queueName('session', hashOf([providers, allowedHosts, qualityThreshold, ceilings]).slice(0, 16));
   const queues = { shared: settings.queue, session };
   // `*` says nothing of which hosts are private.
   const intranet = allowedHosts.filter((entry) => entry !== '*');

@@ -15,7 +15,7 @@ export interface Run {
 
 export type Phase = 'planning' | 'researching' | 'outlining' | 'writing' | 'checking';
 
-export interface PlannedNode {
+export interface PlannedSearch {
   /** Its place in the tree: `2` is at the first level, and `2.1` is its first child. */
   path: string;
   query: string;
@@ -25,7 +25,7 @@ export interface PlannedNode {
   passages?: PageSpan[];
 }
 
-export interface TreeNode extends PlannedNode {
+export interface StoredSearch extends PlannedSearch {
   /** `failed` and `skipped` nodes are tried again when the run is continued. */
   status: 'pending' | 'done' | 'failed' | 'skipped';
   error: Notice | null;
@@ -54,19 +54,19 @@ export interface RunSource {
   baseScore: number;
 }
 
-export interface NodeResult {
+export interface SearchResult {
   path: string;
-  status: Exclude<TreeNode['status'], 'pending'>;
+  status: Exclude<StoredSearch['status'], 'pending'>;
   error?: Notice;
   repaired?: number;
   findings?: Finding[];
   sources?: RunSource[];
-  children?: PlannedNode[];
+  children?: PlannedSearch[];
 }
 
 /** All that a run has stored so far, each list in the order of storing. */
 export interface RunRecord {
-  nodes: TreeNode[];
+  nodes: StoredSearch[];
   findings: StoredFinding[];
   sources: RunSource[];
 }
@@ -75,9 +75,9 @@ export interface RunRecord {
 export interface RunJournal {
   load(): Promise<RunRecord>;
   /** A path that exists is left as it is. */
-  addNodes(nodes: PlannedNode[]): Promise<void>;
+  addSearches(nodes: PlannedSearch[]): Promise<void>;
   /** One transaction. A span that the run holds already is skipped, and a source keeps its highest relevance. */
-  finishNode(result: NodeResult): Promise<void>;
+  finishSearch(result: SearchResult): Promise<void>;
   reviseFindings(revisions: Pick<StoredFinding, 'id' | 'claim' | 'support'>[]): Promise<void>;
   /** The stored value of a step, such as the plan or a section, or else `compute`'s, which is then stored as JSON. */
   step<Value>(key: string, compute: () => Promise<Value>): Promise<Value>;

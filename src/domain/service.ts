@@ -3,7 +3,7 @@ import type { Notice } from './errors.ts';
 import type { StoredPage } from './pages.ts';
 import type { Format, RequestOptions, Task } from './request.ts';
 import type { ResearchResult, RunStatus } from './result.ts';
-import type { Phase, TreeNode } from './run.ts';
+import type { Phase, StoredSearch } from './run.ts';
 import type { Usage } from './usage.ts';
 
 export interface Caller {
@@ -43,7 +43,7 @@ export interface Submitted {
 export interface RunProgress {
   status: RunStatus;
   phase: Phase | null;
-  nodes: (TreeNode & { claims: string[] })[];
+  nodes: (StoredSearch & { claims: string[] })[];
   usage: Usage;
 }
 

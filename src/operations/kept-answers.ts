@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { digest } from '../domain/digest.ts';
+import { hashOf } from '../domain/hash.ts';
 
 /** What a model was paid for outside any run, as small files named by a digest of the question. */
 export interface KeptAnswers<Answer> {
@@ -11,7 +11,7 @@ export interface KeptAnswers<Answer> {
 }
 
 export function keptAnswers<Answer>(folder: string): KeptAnswers<Answer> {
-  const fileOf = (question: unknown): string => join(folder, `${digest(question)}.json`);
+  const fileOf = (question: unknown): string => join(folder, `${hashOf(question)}.json`);
   return {
     async find(question) {
       const file = fileOf(question);

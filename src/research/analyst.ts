@@ -1,6 +1,6 @@
 import type { Span, StoredPage } from '../domain/pages.ts';
 import type { Learning, Source } from '../domain/result.ts';
-import type { Finding, PlannedNode, StoredFinding } from '../domain/run.ts';
+import type { Finding, PlannedSearch, StoredFinding } from '../domain/run.ts';
 import type { Sentence } from '../text/sentences.ts';
 
 /** A search worth making, and what it should settle. */
@@ -21,9 +21,9 @@ export interface Excerpt extends RankedPassage {
 }
 
 export interface ExtractionInput {
-  node: PlannedNode;
+  node: PlannedSearch;
   /** From the first level down to the node's parent. */
-  ancestors: { node: PlannedNode; findings: Finding[] }[];
+  ancestors: { node: PlannedSearch; findings: Finding[] }[];
   /** The best page first, and each page's passages in its own order. */
   excerpts: Excerpt[];
   followUpCount: number;

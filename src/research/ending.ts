@@ -2,7 +2,7 @@
 import type { Code } from '../domain/codes.ts';
 import { type Notice, ResearchError } from '../domain/errors.ts';
 import { emptyOutcome, type Outcome } from '../domain/result.ts';
-import type { RunRecord, TreeNode } from '../domain/run.ts';
+import type { RunRecord, StoredSearch } from '../domain/run.ts';
 import { sum } from '../domain/usage.ts';
 import type { Inquiry } from './inquiry.ts';
 import type { Written } from './reporting.ts';
@@ -11,13 +11,13 @@ const MOST_QUERIES_NAMED = 8;
 
 const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
-function named(nodes: TreeNode[]): string {
+function named(nodes: StoredSearch[]): string {
   const names = nodes.map(({ query, goal, reach }) => `“${(reach === 'given' ? goal : query).slice(0, 120)}”`);
   const more = names.length - MOST_QUERIES_NAMED;
   return `${names.slice(0, MOST_QUERIES_NAMED).join(', ')}${more > 0 ? ` and ${more} more` : ''}`;
 }
 
-const unfinished = ({ nodes }: RunRecord): TreeNode[] => nodes.filter(({ status }) => status !== 'done');
+const unfinished = ({ nodes }: RunRecord): StoredSearch[] => nodes.filter(({ status }) => status !== 'done');
 
 /** What a partial report lacks, with the cause and the next step. Null when nothing was lost. */
 export function gapOf(record: RunRecord, { lost }: Written): Notice | null {

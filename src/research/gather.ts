@@ -2,7 +2,7 @@ import { costsOneStep } from '../domain/errors.ts';
 import { isUrl } from '../domain/filters.ts';
 import type { PageSpan } from '../domain/pages.ts';
 import type { SearchHit, SearchProvider } from '../domain/providers.ts';
-import type { PlannedNode } from '../domain/run.ts';
+import type { PlannedSearch } from '../domain/run.ts';
 import type { RankedPassage } from './analyst.ts';
 import { BUDGET_REACHED } from './budget.ts';
 import type { Inquiry } from './inquiry.ts';
@@ -38,7 +38,7 @@ async function search(inquiry: Inquiry, provider: SearchProvider, text: string):
   return hits;
 }
 
-async function fromWeb(inquiry: Inquiry, provider: SearchProvider, node: PlannedNode): Promise<Gathered> {
+async function fromWeb(inquiry: Inquiry, provider: SearchProvider, node: PlannedSearch): Promise<Gathered> {
   const hits = await search(inquiry, provider, node.query);
   const admitted = hits.filter((hit) => isUrl(hit.url) && URL.canParse(hit.url) && inquiry.shelf.admits(hit));
   inquiry.tally.hits += hits.length;
@@ -65,7 +65,7 @@ async function withPages(inquiry: Inquiry, spans: (PageSpan & { score?: number }
   });
 }
 
-async function fromStore(inquiry: Inquiry, { query }: PlannedNode): Promise<Gathered> {
+async function fromStore(inquiry: Inquiry, { query }: PlannedSearch): Promise<Gathered> {
   const { knowledge, localScope: scope, shelf, researchContext } = inquiry;
   const { allow, deny, recency, after, before } = shelf.filters;
   const isFiltered = allow.length + deny.length > 0 || Boolean(recency ?? after ?? before);
@@ -78,7 +78,7 @@ async function fromStore(inquiry: Inquiry, { query }: PlannedNode): Promise<Gath
 }
 
 /** Search and read: the passages that a node may draw on, scored against its query. */
-export async function gather(inquiry: Inquiry, node: PlannedNode): Promise<Gathered> {
+export async function gather(inquiry: Inquiry, node: PlannedSearch): Promise<Gathered> {
   if (node.reach === 'given') return { passages: await withPages(inquiry, node.passages ?? []) };
   if (node.reach === 'web' && inquiry.webSearch) return fromWeb(inquiry, inquiry.webSearch, node);
   return fromStore(inquiry, node);

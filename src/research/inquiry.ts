@@ -5,7 +5,7 @@ import { isUrl } from '../domain/filters.ts';
 import type { Scope } from '../domain/knowledge.ts';
 import type { StoredPage } from '../domain/pages.ts';
 import type { CallContext, LanguageModel } from '../domain/providers.ts';
-import type { PlannedNode, RunRecord } from '../domain/run.ts';
+import type { PlannedSearch, RunRecord } from '../domain/run.ts';
 import { termsOf } from '../text/terms.ts';
 import type { Analyst } from './analyst.ts';
 import { createExtractiveAnalyst } from './analysts/extractive/analyst.ts';
@@ -43,7 +43,7 @@ export interface Inquiry extends Execution {
 }
 
 /** The same terms in any order are the same search. */
-export const searchKey = ({ query, reach }: Pick<PlannedNode, 'query' | 'reach'>): string =>
+export const searchKey = ({ query, reach }: Pick<PlannedSearch, 'query' | 'reach'>): string =>
   `${reach} ${[...new Set(termsOf(query))].sort().join(' ') || query}`;
 
 function within(context: CallContext, deadline: AbortSignal): CallContext {

@@ -78,7 +78,7 @@ async function fillGaps(inquiry: Inquiry, record: RunRecord, outline: Outline): 
   const reach = reaches.has('web') && !sawPrivate ? 'web' : 'local';
   const nodes = plant(inquiry, leads, { prefix: 'g', reach, count: MOST_GAP_SEARCHES });
   if (nodes.length === 0) return false;
-  await journal.addNodes(nodes);
+  await journal.addSearches(nodes);
   await journal.setPhase('researching');
   await explore(inquiry, nodes);
   return (await journal.load()).findings.length > record.findings.length;

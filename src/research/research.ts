@@ -2,7 +2,7 @@
 import { ResearchError } from '../domain/errors.ts';
 import type { Execution } from '../domain/execution.ts';
 import { emptyOutcome, type Outcome } from '../domain/result.ts';
-import type { PlannedNode } from '../domain/run.ts';
+import type { PlannedSearch } from '../domain/run.ts';
 import { summariseUsage } from '../domain/usage.ts';
 import { composeReport } from '../report/compose.ts';
 import { BUDGET_REACHED, Budget } from './budget.ts';
@@ -17,7 +17,7 @@ import { explore } from './tree.ts';
 /** A quick answer makes this many searches at most. */
 const QUICK_BREADTH = 2;
 
-function rootsOf(inquiry: Inquiry, earlier: Earlier | undefined): Promise<PlannedNode[]> {
+function rootsOf(inquiry: Inquiry, earlier: Earlier | undefined): Promise<PlannedSearch[]> {
   const { task, request } = inquiry.run;
   if (earlier) return refreshRoots(inquiry, earlier);
   if (task.kind === 'synthesize') return synthesisRoots(inquiry, task);
@@ -28,7 +28,7 @@ async function investigate(inquiry: Inquiry): Promise<Outcome> {
   const { run, journal, analyst, knowledge, context, qualityThreshold } = inquiry;
   const earlier = run.task.kind === 'refresh' ? await loadEarlier(inquiry, run.task.runId) : undefined;
   const roots = await journal.step('roots', () => rootsOf(inquiry, earlier));
-  await journal.addNodes(roots);
+  await journal.addSearches(roots);
   await journal.setPhase('researching');
   const gapSearches = inquiry.record.nodes.filter(({ path }) => path.startsWith('g'));
   await explore(inquiry, [...roots, ...gapSearches]);

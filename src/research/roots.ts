@@ -1,7 +1,7 @@
 // Where a run's tree starts: what is known already, the user's own documents, and the plan.
 import type { Scope } from '../domain/knowledge.ts';
 import type { StoredPage } from '../domain/pages.ts';
-import type { Finding, PlannedNode } from '../domain/run.ts';
+import type { Finding, PlannedSearch } from '../domain/run.ts';
 import { sum } from '../domain/usage.ts';
 import { termsOf } from '../text/terms.ts';
 import type { Inquiry } from './inquiry.ts';
@@ -27,8 +27,8 @@ export async function adopt(
     return { pageId: page.id, relevance, baseScore: shelf.baseScoreOf(page.url) };
   });
   reading.quote(findings);
-  await journal.addNodes([{ path: '0', query: goal, goal, reach: 'given' }]);
-  await journal.finishNode({ path: '0', status: 'done', findings, sources });
+  await journal.addSearches([{ path: '0', query: goal, goal, reach: 'given' }]);
+  await journal.finishSearch({ path: '0', status: 'done', findings, sources });
 }
 
 /** Adopts the stored findings that bear on the question, and returns their claims. */
@@ -61,7 +61,7 @@ async function recall(inquiry: Inquiry, scope: Scope): Promise<string[]> {
 }
 
 /** Recall, then plan: the first level of the tree. */
-export async function planRoots(inquiry: Inquiry, breadth: number): Promise<PlannedNode[]> {
+export async function planRoots(inquiry: Inquiry, breadth: number): Promise<PlannedSearch[]> {
   const { analyst, webSearch, localScope, documentIds, model, run } = inquiry;
   const given = await wholeReading(inquiry, documentIds);
   const searchesStore = run.request.search.includes('knowledge');

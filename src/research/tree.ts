@@ -1,7 +1,7 @@
 // The recursion: node = search → read → rank → extract → check → child nodes, until `depth`.
 // The stored tree is the checkpoint, so walking it again skips what is done.
 import { costsOneStep, noticeOf } from '../domain/errors.ts';
-import type { NodeResult, PlannedNode } from '../domain/run.ts';
+import type { PlannedSearch, SearchResult } from '../domain/run.ts';
 import type { ExtractionInput, Lead } from './analyst.ts';
 import { BUDGET_REACHED } from './budget.ts';
 import { gather } from './gather.ts';
@@ -13,9 +13,9 @@ type Ancestors = ExtractionInput['ancestors'];
 export function plant(
   { asked }: Inquiry,
   leads: Lead[],
-  { prefix, reach, count }: { prefix: string; reach: PlannedNode['reach']; count: number },
-): PlannedNode[] {
-  const nodes: PlannedNode[] = [];
+  { prefix, reach, count }: { prefix: string; reach: PlannedSearch['reach']; count: number },
+): PlannedSearch[] {
+  const nodes: PlannedSearch[] = [];
   for (const { query, goal } of leads) {
     const key = searchKey({ query, reach });
     if (nodes.length === count || query.trim() === '' || asked.has(key)) continue;
@@ -26,12 +26,12 @@ export function plant(
 }
 
 /** Each level has half the breadth of the one above, rounded up. Searches that fill a gap (`g1`…) go no deeper. */
-function childCount({ run, depth }: Inquiry, node: PlannedNode, level: number): number {
+function childCount({ run, depth }: Inquiry, node: PlannedSearch, level: number): number {
   const isLeaf = level >= depth || node.reach === 'given' || node.path.startsWith('g');
   return isLeaf ? 0 : Math.ceil(run.request.breadth / 2 ** level);
 }
 
-async function research(inquiry: Inquiry, node: PlannedNode, ancestors: Ancestors): Promise<NodeResult> {
+async function research(inquiry: Inquiry, node: PlannedSearch, ancestors: Ancestors): Promise<SearchResult> {
   const { analyst, reading, shelf } = inquiry;
   const { path, reach } = node;
   const { passages, cutShortBy } = await gather(inquiry, node);
@@ -57,19 +57,21 @@ async function research(inquiry: Inquiry, node: PlannedNode, ancestors: Ancestor
   return { path, ...ending, findings, sources, children, repaired: extraction?.repaired };
 }
 
-async function visit(inquiry: Inquiry, node: PlannedNode, ancestors: Ancestors): Promise<void> {
+async function visit(inquiry: Inquiry, node: PlannedSearch, ancestors: Ancestors): Promise<void> {
   const { record, journal, context } = inquiry;
   const { path } = node;
-  let findings: NodeResult['findings'] = record.findings.filter(({ nodePath }) => nodePath === path);
-  let children: NodeResult['children'] = record.nodes.filter((other) => other.path.replace(/\d+$/, '') === `${path}.`);
+  let findings: SearchResult['findings'] = record.findings.filter(({ nodePath }) => nodePath === path);
+  let children: SearchResult['children'] = record.nodes.filter(
+    (other) => other.path.replace(/\d+$/, '') === `${path}.`,
+  );
 
   if (!record.nodes.some((stored) => stored.path === path && stored.status === 'done')) {
     if (inquiry.halt) return;
-    const result = await research(inquiry, node, ancestors).catch((error: unknown): NodeResult => {
+    const result = await research(inquiry, node, ancestors).catch((error: unknown): SearchResult => {
       if (context.signal.aborted || !costsOneStep(error)) throw error;
       return { path, status: error.code === BUDGET_REACHED ? 'skipped' : 'failed', error: noticeOf(error) };
     });
-    await journal.finishNode(result);
+    await journal.finishSearch(result);
     ({ findings = [], children = [] } = result);
     context.log.debug({ path, status: result.status, findings: findings.length, error: result.error }, 'node ended');
   }
@@ -77,7 +79,7 @@ async function visit(inquiry: Inquiry, node: PlannedNode, ancestors: Ancestors):
 }
 
 /** Researches the nodes and all below them, in parallel. When one ends the run, the others still store what they have. */
-export async function explore(inquiry: Inquiry, nodes: PlannedNode[], ancestors: Ancestors = []): Promise<void> {
+export async function explore(inquiry: Inquiry, nodes: PlannedSearch[], ancestors: Ancestors = []): Promise<void> {
   const halt = (error: unknown): void => {
     inquiry.halt ??= error;
   };

@@ -1,8 +1,8 @@
 // What a run needs from its submitter's side: documents are stored now, so that workers need no shared disk.
 import { existsSync } from 'node:fs';
-import { digest } from '../domain/digest.ts';
 import { type Notice, usageError } from '../domain/errors.ts';
 import { isUrl } from '../domain/filters.ts';
+import { hashOf } from '../domain/hash.ts';
 import type { CallContext } from '../domain/providers.ts';
 import type { RequestOptions, ResolvedRequest, Task } from '../domain/request.ts';
 import type { Caller, Submission } from '../domain/service.ts';
@@ -106,7 +106,7 @@ export async function gatherInputs(submission: Submission, request: ResolvedRequ
     private: hosted || hasNotes || documents.length > 0 || earlier.some((run) => run.private),
     content: [
       ...documents.map(({ url, hash }) => `${url} ${hash}`),
-      ...images.map(digest),
+      ...images.map(hashOf),
       // A run that was continued since has more to give.
       ...earlier.map(({ id, ticket }) => `${id} ${ticket}`),
     ].sort(),

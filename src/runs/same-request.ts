@@ -1,7 +1,7 @@
 // When two requests are the same, and which earlier run then serves the new one. Pure.
 import { isDeepStrictEqual } from 'node:util';
-import { digest } from '../domain/digest.ts';
 import { DAY_MS, freshSince, isUrl } from '../domain/filters.ts';
+import { hashOf } from '../domain/hash.ts';
 import { type ResolvedRequest, requestSchema } from '../domain/request.ts';
 import { BUDGETS } from './parts.ts';
 import { isActive } from './standing.ts';
@@ -20,7 +20,7 @@ export function fingerprintOf(request: ResolvedRequest, facts: unknown[]): strin
   const orderless = { ...request, search: request.search.toSorted(), domains: request.domains.toSorted() };
   const options = HASHED.filter((name) => orderless[name] !== undefined).map((name) => [name, orderless[name]]);
   const urls = request.from.filter(isUrl).sort();
-  return digest([options, urls, facts]);
+  return hashOf([options, urls, facts]);
 }
 
 const asksFirst = ({ clarify, answers }: ResolvedRequest): boolean => clarify && answers === undefined;

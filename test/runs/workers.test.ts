@@ -121,7 +121,7 @@ test('an attempt that lost its lease can write nothing', async () => {
   const { runId } = await app.submit({}, SHARED);
   const [old, current] = [await pickUp(runId), await pickUp(runId)];
   const node = { path: '1', query: 'tides', goal: 'Tides', reach: 'web' } as const;
-  await journalOf(current).addNodes([node]);
+  await journalOf(current).addSearches([node]);
   const snapshot = () =>
     rows(`select runs, (select json_agg(nodes) from deep_research.nodes), (select count(*) from deep_research.steps)
           from deep_research.runs`);
@@ -129,8 +129,8 @@ test('an attempt that lost its lease can write nothing', async () => {
 
   const journal = journalOf(old);
   const writes = [
-    () => journal.addNodes([{ ...node, path: '2' }]),
-    () => journal.finishNode({ path: '1', status: 'done' }),
+    () => journal.addSearches([{ ...node, path: '2' }]),
+    () => journal.finishSearch({ path: '1', status: 'done' }),
     () => journal.reviseFindings([{ id: 1, claim: 'Changed', support: 'judged' }]),
     () => journal.step('outline', async () => 'late'),
     () => journal.setPhase('writing'),

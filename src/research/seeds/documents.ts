@@ -1,6 +1,6 @@
 // Text that is read in order, with no search: short documents, and what a refresh finds changed.
 import type { PageSpan, Span, StoredPage } from '../../domain/pages.ts';
-import type { PlannedNode } from '../../domain/run.ts';
+import type { PlannedSearch } from '../../domain/run.ts';
 import { sum } from '../../domain/usage.ts';
 import { splitPassages } from '../../text/sentences.ts';
 import { estimateTokens } from '../../text/text.ts';
@@ -25,7 +25,7 @@ function inBatches(passages: (Span & { page: StoredPage })[], tokens: number): P
   return batches;
 }
 
-export function givenNodes(inquiry: Inquiry, passages: (Span & { page: StoredPage })[], goal: string): PlannedNode[] {
+export function givenNodes(inquiry: Inquiry, passages: (Span & { page: StoredPage })[], goal: string): PlannedSearch[] {
   const { analyst, run } = inquiry;
   const batches = inBatches(passages, analyst.wholeReadingTokens || analyst.readingTokens);
   return batches.map((batch, at) => ({
@@ -38,7 +38,7 @@ export function givenNodes(inquiry: Inquiry, passages: (Span & { page: StoredPag
 }
 
 /** Nodes that read the documents from end to end, if the analyst can and they are short enough. */
-export async function wholeReading(inquiry: Inquiry, documentIds: number[]): Promise<PlannedNode[] | undefined> {
+export async function wholeReading(inquiry: Inquiry, documentIds: number[]): Promise<PlannedSearch[] | undefined> {
   if (inquiry.analyst.wholeReadingTokens === 0) return undefined;
   const pages: StoredPage[] = [];
   for (let at = 0; at < documentIds.length; at += PAGES_LOADED_AT_ONCE) {

@@ -3,7 +3,7 @@ import { costsOneStep } from '../../domain/errors.ts';
 import { isUrl } from '../../domain/filters.ts';
 import type { PageSpan, Span, StoredPage } from '../../domain/pages.ts';
 import type { Learning, Outcome } from '../../domain/result.ts';
-import type { PlannedNode, RunRecord } from '../../domain/run.ts';
+import type { PlannedSearch, RunRecord } from '../../domain/run.ts';
 import type { Changes } from '../../report/compose.ts';
 import { splitSentences } from '../../text/sentences.ts';
 import { termsOf } from '../../text/terms.ts';
@@ -57,7 +57,7 @@ function newPassages(old: StoredPage, page: StoredPage, findings: PageSpan[]): (
   return passages;
 }
 
-export async function refreshRoots(inquiry: Inquiry, earlier: Earlier): Promise<PlannedNode[]> {
+export async function refreshRoots(inquiry: Inquiry, earlier: Earlier): Promise<PlannedSearch[]> {
   const { record } = earlier;
   const versions = await Promise.all(
     earlier.pages.map(async (old) => ({ old, page: await readAgain(inquiry, earlier, old) })),

@@ -1,5 +1,5 @@
 import type { Task } from '../../domain/request.ts';
-import type { PlannedNode } from '../../domain/run.ts';
+import type { PlannedSearch } from '../../domain/run.ts';
 import type { Inquiry } from '../inquiry.ts';
 import { adopt } from '../roots.ts';
 import { plant } from '../tree.ts';
@@ -11,7 +11,7 @@ const MOST_NOTES_LOOKED_UP = 20;
 export async function synthesisRoots(
   inquiry: Inquiry,
   { runIds, notes }: Extract<Task, { kind: 'synthesize' }>,
-): Promise<PlannedNode[]> {
+): Promise<PlannedSearch[]> {
   const { shelf, run, documentIds } = inquiry;
   const adopted = [];
   for (const runId of runIds) {

@@ -4,7 +4,7 @@ import type { PgUpdateSetSource } from 'drizzle-orm/pg-core';
 import { findings, nodes, runSources, type runs, steps } from '../../../drizzle/runs.ts';
 import { type Database, retryOnDisconnect } from '../../database/connect.ts';
 import { ResearchError } from '../../domain/errors.ts';
-import type { NodeResult, PlannedNode, RunJournal } from '../../domain/run.ts';
+import type { PlannedSearch, RunJournal, SearchResult } from '../../domain/run.ts';
 import type { Scrub } from '../../domain/storable.ts';
 import { createRunReads } from './reads.ts';
 import { changeRun, holds, type Lease } from './states.ts';
@@ -41,7 +41,7 @@ export function createJournal(database: Database, lease: Lease, scrub: Scrub): R
     );
   }
 
-  async function insertNodes(tx: Transaction, planned: PlannedNode[] = []): Promise<void> {
+  async function insertSearches(tx: Transaction, planned: PlannedSearch[] = []): Promise<void> {
     const rows = planned.map(({ path, query, goal, reach, passages }) => ({
       runId,
       path,
@@ -53,7 +53,7 @@ export function createJournal(database: Database, lease: Lease, scrub: Scrub): R
     for (const batch of batches(rows)) await tx.insert(nodes).values(batch).onConflictDoNothing();
   }
 
-  async function storeNode(tx: Transaction, result: NodeResult): Promise<void> {
+  async function storeSearch(tx: Transaction, result: SearchResult): Promise<void> {
     const { path, status, error = null, repaired = 0 } = result;
     await tx
       .update(nodes)
@@ -88,13 +88,13 @@ export function createJournal(database: Database, lease: Lease, scrub: Scrub): R
           set: { relevance: sql`greatest(${runSources.relevance}, excluded.relevance)` },
         });
     }
-    await insertNodes(tx, result.children);
+    await insertSearches(tx, result.children);
   }
 
   return {
     load: () => createRunReads(database).record(runId),
-    addNodes: (planned) => commit({}, (tx) => insertNodes(tx, scrub(planned))),
-    finishNode: (result) => commit(result.status === 'done' ? ADVANCED : {}, (tx) => storeNode(tx, scrub(result))),
+    addSearches: (planned) => commit({}, (tx) => insertSearches(tx, scrub(planned))),
+    finishSearch: (result) => commit(result.status === 'done' ? ADVANCED : {}, (tx) => storeSearch(tx, scrub(result))),
     async reviseFindings(revisions) {
       if (revisions.length === 0) return;
       await commit({}, (tx) =>
