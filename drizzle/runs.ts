@@ -2,6 +2,7 @@ import { sql } from 'drizzle-orm';
 import { boolean, doublePrecision, index, integer, jsonb, primaryKey, text, unique, uuid } from 'drizzle-orm/pg-core';
 import type { Notice } from '../src/domain/errors.ts';
 import type { Image } from '../src/domain/pages.ts';
+import type { Plan } from '../src/domain/plan.ts';
 import type { ResolvedRequest, Task } from '../src/domain/request.ts';
 import type { Outcome, RunStatus, Support } from '../src/domain/result.ts';
 import type { Phase, StoredSearch } from '../src/domain/run.ts';
@@ -23,6 +24,7 @@ export const runs = deepResearch.table(
     private: boolean('private').notNull(),
     status: text('status').$type<RunStatus>().notNull(),
     phase: text('phase').$type<Phase>(),
+    plan: jsonb('plan').$type<Plan>(),
     /** Pictures for a hosted answer, which takes them as they are. */
     images: jsonb('images').$type<Image[]>().notNull().default([]),
     /** For a run that searches the knowledge base: the state of the pages that it saw. */
@@ -73,6 +75,7 @@ export const nodes = deepResearch.table(
     goal: text('goal').notNull(),
     reach: text('reach').$type<StoredSearch['reach']>().notNull(),
     passages: jsonb('passages').$type<StoredSearch['passages']>(),
+    questionId: integer('question_id'),
     repaired: integer('repaired').notNull().default(0),
     status: text('status').$type<StoredSearch['status']>().notNull().default('pending'),
     error: jsonb('error').$type<Notice>(),

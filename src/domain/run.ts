@@ -1,5 +1,6 @@
 import type { Notice } from './errors.ts';
 import type { PageSpan } from './pages.ts';
+import type { Plan } from './plan.ts';
 import type { ResolvedRequest, Task } from './request.ts';
 import type { Support } from './result.ts';
 
@@ -23,6 +24,8 @@ export interface PlannedSearch {
   /** `web`: the web providers. `local`: stored pages. `given`: no search, it reads `passages`. */
   reach: 'web' | 'local' | 'given';
   passages?: PageSpan[];
+  /** The sub-question that it is for. Without one, it is for the whole question. */
+  questionId?: number;
 }
 
 export interface StoredSearch extends PlannedSearch {
@@ -66,6 +69,8 @@ export interface SearchResult {
 
 /** All that a run has stored so far, each list in the order of storing. */
 export interface RunRecord {
+  /** Null until the run has planned. */
+  plan: Plan | null;
   nodes: StoredSearch[];
   findings: StoredFinding[];
   sources: RunSource[];
@@ -76,6 +81,8 @@ export interface RunJournal {
   load(): Promise<RunRecord>;
   /** A path that exists is left as it is. */
   addSearches(nodes: PlannedSearch[]): Promise<void>;
+  /** Replaces the plan, and adds the searches that it calls for, in one transaction. */
+  savePlan(plan: Plan, searches: PlannedSearch[]): Promise<void>;
   /** One transaction. A span that the run holds already is skipped, and a source keeps its highest relevance. */
   finishSearch(result: SearchResult): Promise<void>;
   reviseFindings(revisions: Pick<StoredFinding, 'id' | 'claim' | 'support'>[]): Promise<void>;

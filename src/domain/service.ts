@@ -1,6 +1,7 @@
 // What the faces (CLI, MCP, web) call. Bad input throws a `usage` ResearchError before anything is spent.
 import type { Notice } from './errors.ts';
 import type { StoredPage } from './pages.ts';
+import type { Plan } from './plan.ts';
 import type { Format, RequestOptions, Task } from './request.ts';
 import type { ResearchResult, RunStatus } from './result.ts';
 import type { Phase, StoredSearch } from './run.ts';
@@ -43,6 +44,7 @@ export interface Submitted {
 export interface RunProgress {
   status: RunStatus;
   phase: Phase | null;
+  plan: Plan | null;
   nodes: (StoredSearch & { claims: string[] })[];
   usage: Usage;
 }

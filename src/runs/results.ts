@@ -12,6 +12,7 @@ const REMEMBERED_RUNS = 100;
 export const progressOf = (run: Awaited<ReturnType<RunReads['progress']>>[number]): RunProgress => ({
   status: standingOf(run).status,
   phase: run.phase,
+  plan: run.plan,
   nodes: run.nodes,
   usage: summariseUsage(run.spends),
 });

@@ -13,7 +13,7 @@ import { PACKAGE_NAME, PACKAGE_VERSION } from '../../domain/package-info.ts';
 
 export const FORMAT = `${PACKAGE_NAME} backup`;
 /** Raise it when an older release could no longer restore what this one writes. */
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 
 /** Each after those that it refers to. The text index is rebuilt instead, so that it fits the release that restores. */
 const TABLES = [snapshots, pages, searches, runs, runDocuments, nodes, findings, runSources, steps, spends, embeddings];

@@ -42,13 +42,14 @@ export function createJournal(database: Database, lease: Lease, scrub: Scrub): R
   }
 
   async function insertSearches(tx: Transaction, planned: PlannedSearch[] = []): Promise<void> {
-    const rows = planned.map(({ path, query, goal, reach, passages }) => ({
+    const rows = planned.map(({ path, query, goal, reach, passages, questionId }) => ({
       runId,
       path,
       query,
       goal,
       reach,
       passages,
+      questionId,
     }));
     for (const batch of batches(rows)) await tx.insert(nodes).values(batch).onConflictDoNothing();
   }
@@ -94,6 +95,7 @@ export function createJournal(database: Database, lease: Lease, scrub: Scrub): R
   return {
     load: () => createRunReads(database).record(runId),
     addSearches: (planned) => commit({}, (tx) => insertSearches(tx, scrub(planned))),
+    savePlan: (plan, planned) => commit({ ...ADVANCED, plan: scrub(plan) }, (tx) => insertSearches(tx, scrub(planned))),
     finishSearch: (result) => commit(result.status === 'done' ? ADVANCED : {}, (tx) => storeSearch(tx, scrub(result))),
     async reviseFindings(revisions) {
       if (revisions.length === 0) return;

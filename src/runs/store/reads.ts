@@ -37,9 +37,10 @@ const listOf = <Item>(item: SQL, rest: SQL): SQL<Item[]> => sql`(SELECT coalesce
 const SPENDS = listOf<Spend>(sql`entry`, sql`FROM ${spends} WHERE run_id = runs.id`);
 const DOCUMENT_IDS = listOf<number>(sql`page_id ORDER BY page_id`, sql`FROM ${runDocuments} WHERE run_id = runs.id`);
 const NODE = sql`jsonb_build_object('path', path, 'query', query, 'goal', goal, 'reach', reach, 'status', status,
-  'error', error, 'repaired', repaired)`;
+  'error', error, 'repaired', repaired) || jsonb_strip_nulls(jsonb_build_object('questionId', question_id))`;
 
 const RECORD = {
+  plan: runs.plan,
   nodes: listOf<RunRecord['nodes'][number]>(
     sql`${NODE} || jsonb_strip_nulls(jsonb_build_object('passages', passages)) ORDER BY id`,
     sql`FROM ${nodes} WHERE run_id = runs.id`,
@@ -96,7 +97,10 @@ function idStartsWith(start: string): SQL | null {
 export interface RunReads {
   state(id: string, owner: string): Promise<RunState[]>;
   whole(id: string, owner: string): Promise<StoredRun[]>;
-  progress(id: string, owner: string): Promise<(RunState & Pick<RunProgress, 'nodes'> & { spends: Spend[] })[]>;
+  progress(
+    id: string,
+    owner: string,
+  ): Promise<(RunState & Pick<RunProgress, 'plan' | 'nodes'> & { spends: Spend[] })[]>;
   /** Newest first. */
   list(owner: string, limit: number): Promise<(RunState & Pick<StoredRun, 'task' | 'spends'> & { query: string })[]>;
   /** The queued and running runs of a queue. */
@@ -134,7 +138,8 @@ export function createRunReads({ db }: Database): RunReads {
   return {
     state: (id, owner) => lookUp(() => db.select(STATE).from(runs), id, owner),
     whole: (id, owner) => lookUp(() => db.select(WHOLE).from(runs), id, owner),
-    progress: (id, owner) => lookUp(() => db.select({ ...STATE, nodes: tree, spends: SPENDS }).from(runs), id, owner),
+    progress: (id, owner) =>
+      lookUp(() => db.select({ ...STATE, plan: runs.plan, nodes: tree, spends: SPENDS }).from(runs), id, owner),
     list: (owner, limit) =>
       retryOnDisconnect(() =>
         db
@@ -154,7 +159,7 @@ export function createRunReads({ db }: Database): RunReads {
       ),
     async record(runId) {
       const [record] = await retryOnDisconnect(() => db.select(RECORD).from(runs).where(eq(runs.id, runId)));
-      return record ?? { nodes: [], findings: [], sources: [] };
+      return record ?? { plan: null, nodes: [], findings: [], sources: [] };
     },
     async images(runId) {
       const [row] = await retryOnDisconnect(() =>

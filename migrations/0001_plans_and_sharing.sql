@@ -1,0 +1,2 @@
+ALTER TABLE "deep_research"."nodes" ADD COLUMN "question_id" integer;--> statement-breakpoint
+ALTER TABLE "deep_research"."runs" ADD COLUMN "plan" jsonb;

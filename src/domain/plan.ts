@@ -1,0 +1,26 @@
+export type QuestionStatus = 'open' | 'partial' | 'answered';
+
+/** One thing that a complete answer must settle. */
+export interface SubQuestion {
+  /** From 1. It never changes within a run. */
+  id: number;
+  text: string;
+  status: QuestionStatus;
+  /** The stored findings that bear on it. */
+  findingIds: number[];
+  /** What its answer still lacks, in the assessor's words. */
+  missing?: string;
+  /** It was written by someone who had read private text, so no prompt that writes web queries may show it. */
+  private?: boolean;
+}
+
+/** What a run is after, as last assessed. */
+export interface Plan {
+  questions: SubQuestion[];
+  /** What the user asked to be given, such as a table, code or a recommendation. */
+  deliverables: string[];
+  /** How many rounds have been started. */
+  round: number;
+  /** The last assessment asked for no further round. */
+  settled: boolean;
+}
