@@ -143,3 +143,11 @@ export const providerWaits = deepResearch.table('provider_waits', {
   key: text('key').primaryKey(),
   until: moment('until').notNull(),
 });
+
+/** Who is fetching a page or a search, so that others wait for it rather than pay for it too. */
+export const locks = deepResearch.table('locks', {
+  key: text('key').primaryKey(),
+  holder: uuid('holder').notNull(),
+  /** A live holder keeps moving this on. */
+  until: moment('until').notNull(),
+});

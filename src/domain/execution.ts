@@ -25,6 +25,11 @@ export interface Execution {
   context: CallContext;
   /** All that the run has spent up to now, earlier attempts included. */
   spent(): Spend[];
+  /**
+   * Runs `work` while nobody else does so under this key, on any worker. Look up, fetch and store inside it, and runs
+   * that want one thing at once pay for it once. The signal ends the wait. Never nest two calls with one key.
+   */
+  exclusively<Value>(key: string, signal: AbortSignal, work: () => Promise<Value>): Promise<Value>;
   /** Another run that this run's owner may see, for `synthesize` and `refresh`. */
   loadRun(runId: string): Promise<{ run: Run; record: RunRecord; outcome: Outcome | null }>;
 }

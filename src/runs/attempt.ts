@@ -36,6 +36,7 @@ async function execute(stored: StoredRun, ledger: Ledger, signal: AbortSignal, p
     qualityThreshold: policy.qualityThreshold,
     context: { signal, log: parts.logFor(stored.id), spend: ledger.spend, warn: ledger.warn },
     spent: ledger.spent,
+    exclusively: parts.exclusively,
     async loadRun(runId) {
       const other = onlyRun(runId, await reads.whole(runId, stored.owner));
       return { run: runOf(other), record: await reads.record(other.id), outcome: other.outcome };

@@ -7,6 +7,7 @@ import { cancelRun } from './cancel.ts';
 import { createDispatcher } from './dispatcher.ts';
 import type { Parts, RunsOptions } from './parts.ts';
 import { createResults } from './results.ts';
+import { createLocks } from './store/locks.ts';
 import { createRunReads } from './store/reads.ts';
 import { createRunStates } from './store/states.ts';
 import { createSubmissions, type Submissions } from './submissions.ts';
@@ -17,7 +18,9 @@ type OpenRuns = Omit<Runs, 'submit'> & Pick<Submissions, 'submit'> & { close(): 
 export function openRuns(options: RunsOptions, database: Database, knowledge: KnowledgeStore): OpenRuns {
   const reads = createRunReads(database);
   const states = createRunStates(database);
-  const parts: Parts = { ...options, database, knowledge, reads, states, heartbeats: createHeartbeats(database) };
+  const heartbeats = createHeartbeats(database);
+  const { exclusively } = createLocks(database, options.log);
+  const parts: Parts = { ...options, database, knowledge, reads, states, heartbeats, exclusively };
   const dispatcher = createDispatcher(parts);
   const { submit, refresh, resume, takeOver } = createSubmissions(parts, dispatcher);
   const results = createResults(parts);

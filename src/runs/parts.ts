@@ -1,5 +1,6 @@
 import type { Database } from '../database/connect.ts';
 import type { Heartbeats } from '../database/heartbeats.ts';
+import type { Execution } from '../domain/execution.ts';
 import type { Backend } from '../domain/provider-names.ts';
 import type { Logger, PageReader, PopularityOf } from '../domain/providers.ts';
 import type { ResolvedRequest } from '../domain/request.ts';
@@ -47,4 +48,5 @@ export interface Parts extends Omit<RunsOptions, 'database'> {
   reads: RunReads;
   states: RunStates;
   heartbeats: Heartbeats;
+  exclusively: Execution['exclusively'];
 }
