@@ -4,33 +4,11 @@ import { messageOf, ResearchError } from '../domain/errors.ts';
 import { isUrl } from '../domain/filters.ts';
 import type { Page } from '../domain/pages.ts';
 import { cleanText, oneLine } from '../text/text.ts';
-import { decodeText } from './decode.ts';
-import { readMarkdown } from './formats/markdown.ts';
-import { type Content, isBinary, type Kind, type NamedDocument } from './formats.ts';
+import type { Content, NamedDocument } from './document.ts';
+import { FORMATS, type Kind } from './formats.ts';
 import { noText, unreadable } from './limits.ts';
 
 const MAX_TITLE_LENGTH = 300;
-
-async function contentOf(document: NamedDocument, kind: Kind): Promise<Content> {
-  const { bytes, name, url } = document;
-  if (kind === 'pdf') return (await import('./formats/pdf.ts')).readPdf(document);
-  if (kind === 'docx') return (await import('./formats/word.ts')).readDocx(document);
-  if (kind === 'doc') return (await import('./formats/word.ts')).readDoc(document);
-  if (kind === 'rtf') return (await import('./formats/rtf.ts')).readRtf(document);
-  if (kind === 'image') {
-    throw unreadable(
-      name,
-      'unsupported-format',
-      'was not transcribed. An image must be an intact PNG, JPEG, WebP or GIF, given as a file.',
-    );
-  }
-  if (isBinary(bytes)) {
-    throw unreadable(name, 'unsupported-format', 'is not a document. Save it as PDF, Word, RTF, HTML or UTF-8 text.');
-  }
-  if (kind === 'html')
-    return (await import('./formats/html/read-html.ts')).readHtml(decodeText(document, { html: true }), url);
-  return kind === 'markdown' ? readMarkdown(decodeText(document)) : { format: kind, text: decodeText(document) };
-}
 
 export function pageOf({ url, name }: NamedDocument, content: Content): Page {
   const text = cleanText(stripVTControlCharacters(content.text));
@@ -47,9 +25,10 @@ export function pageOf({ url, name }: NamedDocument, content: Content): Page {
 }
 
 /** Parses on the calling thread. Whatever a parser trips over costs this document alone. */
-export async function extractPage(document: NamedDocument, kind: Kind): Promise<Page> {
+export async function extractContent(document: NamedDocument, kind: Kind): Promise<Content> {
   try {
-    return pageOf(document, await contentOf(document, kind));
+    const parse = await FORMATS[kind].load();
+    return await parse(document);
   } catch (error) {
     if (error instanceof ResearchError) throw error;
     throw unreadable(

@@ -6,7 +6,8 @@ import { messageOf, type Notice, noticeOf, type ResearchError, usageError } from
 import type { Page } from '../domain/pages.ts';
 import type { Attachment } from '../domain/request.ts';
 import { cleanText } from '../text/text.ts';
-import { kindOfName, type NamedDocument } from './formats.ts';
+import type { NamedDocument } from './document.ts';
+import { kindOfName } from './formats.ts';
 import { MAX_DOCUMENT_BYTES, tooLarge, unreadable } from './limits.ts';
 import { type FoundFile, walkFolder } from './walk.ts';
 

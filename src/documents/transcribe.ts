@@ -1,7 +1,7 @@
 import type { Image, Page } from '../domain/pages.ts';
 import type { CallContext, LanguageModel } from '../domain/providers.ts';
+import { bufferOf, imageTypeOf, type NamedDocument } from './document.ts';
 import { pageOf } from './extract.ts';
-import { bufferOf, imageTypeOf, type NamedDocument } from './formats.ts';
 import { MB, noText, unreadable } from './limits.ts';
 
 /** Providers refuse requests over 20 MB, and base64 adds a third. */

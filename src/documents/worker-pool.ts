@@ -5,15 +5,15 @@ import { Worker } from 'node:worker_threads';
 import pLimit from 'p-limit';
 import { type Notice, ResearchError } from '../domain/errors.ts';
 import { packagePath } from '../domain/package-info.ts';
-import type { Page } from '../domain/pages.ts';
-import type { Kind, NamedDocument } from './formats.ts';
+import type { Content, NamedDocument } from './document.ts';
+import type { Kind } from './formats.ts';
 import { unreadable } from './limits.ts';
 
 export interface ParseJob {
   document: NamedDocument;
   kind: Kind;
 }
-export type ParseReply = { page: Page } | { error: Notice };
+export type ParseReply = { content: Content } | { error: Notice };
 
 const DEADLINE_SECONDS = 120;
 const HEAP_MB = 2048;
@@ -69,8 +69,8 @@ async function ask(job: ParseJob): Promise<ParseReply> {
   }
 }
 
-export async function parseInWorker(job: ParseJob): Promise<Page> {
+export async function parseInWorker(job: ParseJob): Promise<Content> {
   const reply = await limit(ask, job);
   if ('error' in reply) throw new ResearchError('failed', reply.error.code, reply.error.message);
-  return reply.page;
+  return reply.content;
 }

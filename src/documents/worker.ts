@@ -2,7 +2,7 @@
 import { Console } from 'node:console';
 import { parentPort } from 'node:worker_threads';
 import { noticeOf } from '../domain/errors.ts';
-import { extractPage } from './extract.ts';
+import { extractContent } from './extract.ts';
 import type { ParseJob, ParseReply } from './worker-pool.ts';
 
 // Stdout carries results and JSON-RPC, so what a parser prints must go elsewhere.
@@ -11,8 +11,8 @@ globalThis.console = new Console(process.stderr);
 const reply = (message: ParseReply): void => parentPort?.postMessage(message);
 
 parentPort?.on('message', ({ document, kind }: ParseJob) =>
-  extractPage(document, kind).then(
-    (page) => reply({ page }),
+  extractContent(document, kind).then(
+    (content) => reply({ content }),
     (error) => reply({ error: noticeOf(error) }),
   ),
 );

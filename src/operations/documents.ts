@@ -116,7 +116,9 @@ export async function readDocuments(sources: string[], tools: Omit<Tools, 'knowl
     if (typeof source === 'string') return [await reader.read(source, { fresh: true }, context)];
     const document = await source.load();
     const image = imageOf(document);
-    const page = await (image ? transcribe(document, image, model, context) : parseDocument(document));
+    const page = await (image
+      ? transcribe(document, image, model, context)
+      : parseDocument(document, { model, context }));
     return isOwnReport(source, page) ? [] : [page];
   }
 

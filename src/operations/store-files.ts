@@ -2,8 +2,8 @@
 import { createHash } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 import pLimit from 'p-limit';
+import { imageTypeOf, type NamedDocument } from '../documents/document.ts';
 import { pageOf } from '../documents/extract.ts';
-import { imageTypeOf, type NamedDocument } from '../documents/formats.ts';
 import { type Input, isImage, isOwnReport, isWorthReporting } from '../documents/inputs.ts';
 import { MB } from '../documents/limits.ts';
 import { parseDocument } from '../documents/parse.ts';
@@ -77,7 +77,7 @@ export async function storeFiles(
   /** `twin` is a stored page that was made from the same bytes under another name. */
   async function pageFrom(document: NamedDocument, fingerprint: string, twin?: PageRef): Promise<Page> {
     const image = imageOf(document);
-    if (!image) return parseDocument(document);
+    if (!image) return parseDocument(document, { model, context });
     const [stored] = twin ? await knowledge.getPages([twin.id]) : [];
     const pending = stored ?? transcriptions.get(fingerprint) ?? transcribe(document, image, model, context);
     transcriptions.set(fingerprint, pending);

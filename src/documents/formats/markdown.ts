@@ -1,5 +1,6 @@
 import { dateIn } from '../../text/dates.ts';
-import type { Content } from '../formats.ts';
+import { textIn } from '../decode.ts';
+import type { Content, NamedDocument } from '../document.ts';
 
 /** YAML between `---` lines or TOML between `+++` lines. It must open with a field, since `---` is also a rule. */
 const FRONT_MATTER = /^\s*(---|\+\+\+)[ \t]*\n(?=(?:#.*\n|\n)*[\w-]+[ \t]*[:=])([\s\S]*?)\n(?:\1|\.\.\.)[ \t]*(?=\n|$)/;
@@ -10,7 +11,7 @@ function field(frontMatter: string, names: string): string | undefined {
   return value?.trim().replace(/^(["'])(.*)\1$/, '$2');
 }
 
-export function readMarkdown(source: string): Content {
+export function markdownContent(source: string): Content {
   const [block = '', , fields = ''] = FRONT_MATTER.exec(source) ?? [];
   const body = source.slice(block.length);
   const [, hashed, underlined] = FIRST_HEADING.exec(body) ?? [];
@@ -23,3 +24,5 @@ export function readMarkdown(source: string): Content {
     publishedAt: dateIn(field(fields, 'date|published(?:_?at)?|pub(?:lish)?_?date') ?? ''),
   };
 }
+
+export const readMarkdown = (document: NamedDocument): Content => markdownContent(textIn(document));

@@ -2,7 +2,7 @@ import { inflateSync } from 'node:zlib';
 import { getDocumentProxy } from 'unpdf';
 import { isUrl } from '../../domain/filters.ts';
 import { dateIn } from '../../text/dates.ts';
-import { bufferOf, type Content, type NamedDocument } from '../formats.ts';
+import { bufferOf, type Content, type NamedDocument } from '../document.ts';
 import { corrupt, encrypted, MB, unpacksTooFar, unreadable } from '../limits.ts';
 import { type Line, reflow } from './pdf-layout.ts';
 

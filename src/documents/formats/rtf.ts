@@ -1,6 +1,6 @@
 // The text of an RTF file. The parsers on npm lose curly quotes and leave a `?` after each Unicode escape.
 import { decodeBuffer } from 'encoding-sniffer';
-import { bufferOf, type Content, type NamedDocument } from '../formats.ts';
+import { bufferOf, type Content, type NamedDocument } from '../document.ts';
 import { corrupt } from '../limits.ts';
 
 interface Group {

@@ -1,9 +1,9 @@
 import { type Unzipped, unzipSync, zipSync } from 'fflate';
 import { ResearchError } from '../../domain/errors.ts';
-import { bufferOf, type Content, type NamedDocument } from '../formats.ts';
+import { bufferOf, type Content, type NamedDocument } from '../document.ts';
 import { corrupt, encrypted, MB, unpacksTooFar, unreadable } from '../limits.ts';
 import { htmlToMarkdown } from './html/read-html.ts';
-import { readMarkdown } from './markdown.ts';
+import { markdownContent } from './markdown.ts';
 
 const MAX_UNPACKED_BYTES = 50 * MB;
 
@@ -39,7 +39,7 @@ export async function readDocx(document: NamedDocument): Promise<Content> {
         convertImage: mammoth.images.imgElement(async () => ({ src: '' })),
       },
     );
-    return readMarkdown(htmlToMarkdown(html));
+    return markdownContent(htmlToMarkdown(html));
   } catch (error) {
     throw error instanceof ResearchError ? error : corrupt(document.name, 'Word', error);
   }

@@ -1,7 +1,8 @@
 import { type Document, DomHandler } from 'domhandler';
 import { Parser } from 'htmlparser2';
 import { oneLine } from '../../../text/text.ts';
-import type { Content } from '../../formats.ts';
+import { textIn } from '../../decode.ts';
+import type { Content, NamedDocument } from '../../document.ts';
 import { mainContent } from './main-content.ts';
 import { findDateline, findHeadline, readMetadata } from './metadata.ts';
 import { toMarkdown } from './to-markdown.ts';
@@ -30,9 +31,10 @@ export function htmlToMarkdown(html: string): string {
   return toMarkdown([root]);
 }
 
-export function readHtml(html: string, url: string): Content {
+export function readHtml(document: NamedDocument): Content {
+  const html = textIn(document, { html: true });
   const root = parse(html);
-  const { titles, language, publishedAt, likelyDate } = readMetadata(root, url);
+  const { titles, language, publishedAt, likelyDate } = readMetadata(root, document.url);
   prune(root, isUnseen);
   const headline = findHeadline(root, titles);
   const shown = headline && oneLine(textOf(headline));
