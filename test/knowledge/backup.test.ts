@@ -27,7 +27,7 @@ import {
 
 /** A new table is either backed up, and then filled below, or listed here. */
 const REBUILT = ['passages', 'shelves', 'terms', 'postings', 'finding_terms'];
-const TRANSIENT = ['workers', 'provider_waits'];
+const TRANSIENT = ['workers', 'provider_waits', 'locks'];
 
 const { database, close } = await freshDatabase();
 const lasting = (await tableNames(database)).filter((name) => ![...REBUILT, ...TRANSIENT].includes(name));
