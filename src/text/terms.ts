@@ -1,5 +1,5 @@
 import { stemmer } from 'stemmer';
-import { fold, LINK_TARGET, wordSet } from './text.ts';
+import { fold, LINK_TARGET, matchesOf, wordSet } from './text.ts';
 
 export const STOP_WORDS = wordSet(`
   a about above after again against all also am an and any are as at be because been before being below between both
@@ -43,10 +43,8 @@ export function termsOfWord(word: string): readonly string[] {
   return terms;
 }
 
-/** What a text is searched by: folded, stemmed words without stop words, and pairs of CJK characters. Repeats stay. */
-export function termsOf(text: string): string[] {
-  const folded = fold(text.includes('](') ? text.replace(LINK_TARGET, ' ') : text);
-  const terms: string[] = [];
+function addTerms(text: string, terms: string[]): void {
+  const folded = fold(text);
   for (const [word, unspaced] of folded.matchAll(/[\u00c0-\u1fff\u2c00-\uffff]/.test(folded) ? ANY_WORD : ASCII_WORD)) {
     if (unspaced) {
       const characters = [...unspaced];
@@ -56,6 +54,34 @@ export function termsOf(text: string): string[] {
     }
     terms.push(...termsOfWord(word));
   }
+}
+
+const CAPITALS = /\b([A-Z]{2,10})(?:['’]s)?(?![\w'’\u00c0-\u024f])(?<![\u00c0-\u024f]\w+)/g;
+/** Three words in a row in capitals, with `§` in the place of the one in question. */
+const SHOUTING = /\b[A-Z]+,? [A-Z]+,? §|\b[A-Z]+,? §,? [A-Z]+\b|§,? [A-Z]+,? [A-Z]+\b/;
+const ALWAYS_NAMES = wordSet('WHO IT');
+
+/** A stop word in capitals is a name or a keyword (WHO, IT, HAVING), unless the words around it are in capitals too. */
+function isNamed(word: string, text: string, at: number): boolean {
+  if (!STOP_WORDS.has(word.toLowerCase())) return false;
+  const end = at + word.length;
+  return (
+    ALWAYS_NAMES.has(word) || !SHOUTING.test(`${text.slice(Math.max(0, at - 40), at)}§${text.slice(end, end + 40)}`)
+  );
+}
+
+/** What a text is searched by: folded, stemmed words without stop words, and pairs of CJK characters. Repeats stay. */
+export function termsOf(text: string): string[] {
+  const shown = text.includes('](') ? text.replace(LINK_TARGET, ' ') : text;
+  const terms: string[] = [];
+  let from = 0;
+  for (const { 0: written, 1: word = '', index } of matchesOf(shown, CAPITALS)) {
+    if (!isNamed(word, shown, index)) continue;
+    addTerms(shown.slice(from, index), terms);
+    terms.push(word);
+    from = index + written.length;
+  }
+  addTerms(shown.slice(from), terms);
   return terms;
 }
 
