@@ -25,17 +25,17 @@ const wholeNumber = (min: number, max: number) => {
   return numberFrom(min, max, error).int(error);
 };
 
-const PRICE = /^(.+)=(\d*\.?\d+)\/(\d*\.?\d+)$/;
-const prices = list
-  .pipe(z.array(z.string().regex(PRICE, 'must look like my-model=0.30/2.50: US dollars per million tokens in and out')))
-  .transform((entries) =>
-    Object.fromEntries<{ input: number; output: number }>(
-      entries.map((entry) => {
-        const [, model = '', input, output] = PRICE.exec(entry) ?? [];
-        return [model, { input: Number(input), output: Number(output) }];
-      }),
-    ),
-  );
+const PRICE = /^(.+)=(\d*\.?\d+)\/(\d*\.?\d+)(?:\/(\d*\.?\d+))?$/;
+const PRICE_HINT =
+  'must look like my-model=0.30/2.50/0.03: US dollars per million tokens in, out and, optionally, cached';
+const prices = list.pipe(z.array(z.string().regex(PRICE, PRICE_HINT))).transform((entries) =>
+  Object.fromEntries(
+    entries.map((entry) => {
+      const [, model = '', input, output, cached] = PRICE.exec(entry) ?? [];
+      return [model, { input: Number(input), output: Number(output), ...(cached && { cached: Number(cached) }) }];
+    }),
+  ),
+);
 
 const SEARCHES = [...WEB_SEARCHES, 'knowledge'] as const;
 const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'] as const;

@@ -3,6 +3,7 @@
 import { type Notice, ResearchError } from './errors.ts';
 import type { SourceFilters } from './filters.ts';
 import type { Image, Page } from './pages.ts';
+import type { Paper } from './papers.ts';
 import type { Effort, RequestOptions } from './request.ts';
 import type { Spend } from './usage.ts';
 
@@ -13,12 +14,24 @@ export interface Logger {
   error(fields: object, message: string): void;
 }
 
+/** A call is being held back. It is shown as "Waiting for ON until UNTIL: REASON". */
+export interface Wait {
+  /** The service, with its model where it has one, or a site's host. */
+  on: string;
+  /** ISO 8601. The wait is over then, unless another is announced. */
+  until: string;
+  /** A clause, such as "its rate limit was reached". */
+  reason: string;
+}
+
 /** On whose behalf a call is made. */
 export interface CallContext {
   signal: AbortSignal;
   log: Logger;
   spend(entry: Spend): void;
   warn(warning: Notice): void;
+  /** Hears of each wait of a second or more. Calls that wait together each announce it. */
+  waiting?(wait: Wait): void;
 }
 
 /** Whether the run was cancelled or ran out of time, as opposed to being handed to another worker or paused. */
@@ -79,6 +92,10 @@ export interface SearchHit {
   title: string;
   snippet: string;
   publishedAt: string | null;
+  /** The page, when the search sent its text along. It is not kept in the cache of searches. */
+  page?: Page;
+  /** A catalogue's record, whose abstract is the `snippet`. Unless `abstractOnly`, `url` is an open full text. */
+  paper?: Paper;
 }
 
 export interface SearchProvider {
@@ -87,8 +104,11 @@ export interface SearchProvider {
 }
 
 export interface PageReader {
-  /** Throws for an error page, a bot check or a page with no text. `fresh` bypasses the provider's own cache. */
-  read(url: string, options: { fresh: boolean }, context: CallContext): Promise<Page>;
+  /**
+   * Throws for an error page, a bot check or a page with no text. `fresh` bypasses the provider's own cache.
+   * `hit` is the search hit that gave the URL: what came with it is used instead of being fetched.
+   */
+  read(url: string, options: { fresh: boolean; hit?: SearchHit }, context: CallContext): Promise<Page>;
 }
 
 export interface HostedRequest extends Pick<ModelRequest, 'system' | 'prompt' | 'effort' | 'showThinking'> {

@@ -8,6 +8,8 @@ export interface Spend {
   quantity: number;
   usd: number | null;
   inputTokens?: number;
+  /** The part of `inputTokens` that the provider read from its cache, at a lower price. */
+  cachedTokens?: number;
   /** Without the reasoning tokens. */
   outputTokens?: number;
   reasoningTokens?: number;
@@ -16,6 +18,8 @@ export interface Spend {
 export interface Usage {
   modelCalls: number;
   inputTokens: number;
+  /** The part of `inputTokens` that providers read from their caches. */
+  cachedTokens: number;
   outputTokens: number;
   reasoningTokens: number;
   totalTokens: number;
@@ -51,6 +55,7 @@ export function summariseUsage(spends: Spend[]): Usage {
   return {
     modelCalls: calls.length,
     inputTokens,
+    cachedTokens: sum(calls.map((call) => call.cachedTokens ?? 0)),
     outputTokens,
     reasoningTokens,
     totalTokens: inputTokens + outputTokens + reasoningTokens,

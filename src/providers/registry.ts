@@ -31,6 +31,8 @@ export interface Providers {
   /** A list of web providers gains arXiv or EDGAR when the request asks for that kind of source. */
   searchesFor(request: Pick<RequestOptions, 'mode' | 'domains'> & { search: SearchName[] }): SearchName[];
   firecrawlReader(): PageReader;
+  /** Reads the hits of these searches, each in the cheapest way. `own` is our own reader. */
+  hitReader(names: SearchName[], own: PageReader): PageReader;
   hosted(provider: HostedProvider, model?: string): HostedAnswerer;
   /** Starts loading what a run will need, so that it overlaps other waiting. It never throws. */
   preload(request: { backend: Backend; search: SearchName[] }): void;
@@ -84,6 +86,8 @@ export function createProviders(settings: ProviderSettings, options: NetworkOpti
     },
 
     firecrawlReader: () => providers.firecrawl().reader,
+
+    hitReader: (names, own) => (names.includes('firecrawl') ? providers.firecrawl().reader : own),
 
     hosted: (provider, model) => providers[provider]().hosted(model),
 

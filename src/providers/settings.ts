@@ -24,7 +24,7 @@ export interface ProviderSettings {
   /** A model's name, or `off`. */
   embeddingModel?: string;
   /** US dollars per million tokens, by model. These override the bundled price table. */
-  prices?: Record<string, { input: number; output: number }>;
+  prices?: Record<string, { input: number; output: number; cached?: number }>;
   /** An e-mail address or URL for the User-Agent. */
   contact?: string;
   proxy?: ProxySettings;

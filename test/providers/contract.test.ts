@@ -115,6 +115,21 @@ describe.each(MODELS)('%s as a model', (backend) => {
     });
   });
 
+  test('counts cached input within the input, at its own price', async () => {
+    doubles.script(inTurn({ text: 'Twenty-four.', cachedTokens: 6 }));
+    const context = recordingContext();
+    const model = providers({ prices: { mine: { input: 1e6, output: 0, cached: 1e5 } } }).model({
+      backend,
+      model: 'mine',
+    })!;
+    await model.generate(modelRequest(), context);
+    const [{ inputTokens }] = doubles.served('model') as [any];
+    const usage = summariseUsage(context.spends);
+    expect(usage).toMatchObject({ inputTokens, cachedTokens: 6 });
+    // OpenRouter says itself what a call cost.
+    if (backend !== 'openrouter') expect(usage.costUsd).toBeCloseTo(inputTokens - 6 + 0.6);
+  });
+
   test('keeps its reasoning to itself unless asked', async () => {
     doubles.script(inTurn({ text: 'Twenty-four.', thinking: 'Counting.' }));
     expect((await generate()).thinking).toBeNull();

@@ -127,6 +127,13 @@ describe('prices', () => {
     expect(modelOf('openai', { prices: { 'local-model': { input: 2, output: 8 } } }).price('fast', 1e6, 5e5)).toBe(6);
   });
 
+  test("of OpenRouter's default models are their vendor's, so that a budget can be set", () => {
+    for (const role of ['main', 'fast'] as const) {
+      expect(modelOf('openrouter').price(role, 1000, 1000)).toBe(modelOf('gemini').price(role, 1000, 1000));
+    }
+    expect(providers().model({ backend: 'openrouter', model: 'nobody/nothing' })?.price('main', 1, 1)).toBeNull();
+  });
+
   test("OpenRouter's own figure is trusted over the table", async () => {
     const context = recordingContext();
     await modelOf('openrouter').generate(modelRequest(), context);

@@ -52,7 +52,9 @@ const usageSchema = z.object({
   prompt_tokens: count,
   completion_tokens: count,
   cost: count,
-  prompt_tokens_details: z.object({ cached_tokens: count }).nullish(),
+  prompt_tokens_details: z.object({ cached_tokens: count, cache_write_tokens: count }).nullish(),
+  /** DeepSeek's name for the cached tokens. */
+  prompt_cache_hit_tokens: count,
   completion_tokens_details: z.object({ reasoning_tokens: count }).nullish(),
   server_tool_use_details: z.object({ web_search_requests: count }).nullish(),
 });
@@ -213,7 +215,8 @@ function readCompletion(
     // A server that counts nothing must still use up a token budget.
     tokens: {
       input: usage?.prompt_tokens ?? estimateTokens(request.system + request.prompt),
-      cached: usage?.prompt_tokens_details?.cached_tokens ?? 0,
+      cached: usage?.prompt_tokens_details?.cached_tokens ?? usage?.prompt_cache_hit_tokens ?? 0,
+      cacheWrites: usage?.prompt_tokens_details?.cache_write_tokens ?? 0,
       output: Math.max(0, (usage?.completion_tokens ?? estimateTokens(content ?? '')) - reasoningTokens),
       reasoning: reasoningTokens,
     },

@@ -1,4 +1,5 @@
 import { createRequire } from 'node:module';
+import type { PriceCalculationResult, Usage } from '@pydantic/genai-prices';
 import { lazySync } from '../../domain/lazy.ts';
 import type { Spend } from '../../domain/usage.ts';
 import type { ProviderSettings } from '../settings.ts';
@@ -15,6 +16,8 @@ export interface Tokens {
   reasoning?: number;
   /** The part of `input` that the provider read from its cache. */
   cached?: number;
+  /** The part of `input` that the provider wrote to its cache, where that costs extra. */
+  cacheWrites?: number;
 }
 
 export interface PriceList {
@@ -28,23 +31,36 @@ export function priceList(
   { prices = {} }: ProviderSettings,
   provider: { providerId: string } | { providerApiUrl: string },
 ): PriceList {
+  /** A router passes its vendors' prices on, and the table lists a new model under its vendor first. */
+  function listed(usage: Usage, model: string): PriceCalculationResult {
+    const { calcPrice } = loadPriceTable();
+    const [, providerId, name] = /^([\w-]+)\/([^:]+)$/.exec(model) ?? [];
+    const isRouted = name && 'providerId' in provider && provider.providerId === 'openrouter';
+    return calcPrice(usage, model, provider) ?? (isRouted ? calcPrice(usage, name, { providerId }) : null);
+  }
+
   return {
-    usd(model, { input, output, reasoning = 0, cached = 0 }) {
+    usd(model, { input, output, reasoning = 0, cacheWrites = 0, ...tokens }) {
+      const cached = Math.min(tokens.cached ?? 0, input - cacheWrites);
       const own = prices[model];
-      if (own) return (input * own.input + (output + reasoning) * own.output) / 1e6;
+      if (own) {
+        const prompt = (input - cached) * own.input + cached * (own.cached ?? own.input);
+        return (prompt + (output + reasoning) * own.output) / 1e6;
+      }
       const usage = {
         input_tokens: input,
         output_tokens: output + reasoning,
-        cache_read_tokens: Math.min(cached, input),
+        cache_read_tokens: cached,
+        cache_write_tokens: cacheWrites,
       };
-      return loadPriceTable().calcPrice(usage, model, provider)?.total_price ?? null;
+      return listed(usage, model)?.total_price ?? null;
     },
-    contextTokens: (model) => loadPriceTable().calcPrice({}, model, provider)?.model.context_window,
+    contextTokens: (model) => listed({}, model)?.model.context_window,
   };
 }
 
 export function modelSpend(provider: string, model: string, tokens: Tokens, usd: number | null): Spend {
-  const { input, output, reasoning = 0 } = tokens;
+  const { input, output, reasoning = 0, cached = 0 } = tokens;
   return {
     kind: 'model',
     provider,
@@ -52,6 +68,7 @@ export function modelSpend(provider: string, model: string, tokens: Tokens, usd:
     quantity: input + output + reasoning,
     usd,
     inputTokens: input,
+    cachedTokens: cached,
     outputTokens: output,
     reasoningTokens: reasoning,
   };

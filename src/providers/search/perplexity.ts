@@ -45,6 +45,7 @@ const jobSchema = z.object({
   usage: z
     .object({
       input_tokens: z.number(),
+      input_tokens_details: z.object({ cache_read_input_tokens: z.number().optional() }).nullish(),
       output_tokens: z.number(),
       cost: z.object({ total_cost: z.number(), tool_calls_cost: z.number().nullish() }).nullish(),
     })
@@ -77,7 +78,8 @@ function answerOf(
   const served = model ?? 'perplexity';
   if (usage) {
     const fees = usage.cost?.tool_calls_cost ?? 0;
-    const tokens = { input: usage.input_tokens, output: usage.output_tokens };
+    const cached = usage.input_tokens_details?.cache_read_input_tokens;
+    const tokens = { cached, input: usage.input_tokens, output: usage.output_tokens };
     context.spend(modelSpend('perplexity', served, tokens, usage.cost ? usage.cost.total_cost - fees : null));
     const searches = items.filter(({ type }) => type === 'search_results').length;
     for (const spend of searchSpends('perplexity', searches || Number(fees > 0), fees || null)) context.spend(spend);

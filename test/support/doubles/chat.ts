@@ -80,6 +80,7 @@ const complete: Route['serve'] = (call, web, speech) => {
   const completion = call.outputTokens + call.reasoningTokens;
   const usage = {
     prompt_tokens: call.inputTokens,
+    prompt_tokens_details: { cached_tokens: speech.cachedTokens ?? 0 },
     completion_tokens: completion,
     completion_tokens_details: { reasoning_tokens: call.reasoningTokens },
     ...(call.provider === 'openrouter' && {

@@ -106,6 +106,7 @@ const generate: Route['serve'] = (call, web, speech) => {
   };
   const usageMetadata = {
     promptTokenCount: call.inputTokens,
+    cachedContentTokenCount: speech.cachedTokens,
     candidatesTokenCount: call.outputTokens || undefined,
     thoughtsTokenCount: call.reasoningTokens || undefined,
     totalTokenCount: call.inputTokens + call.outputTokens + call.reasoningTokens,

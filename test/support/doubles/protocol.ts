@@ -41,6 +41,8 @@ export interface Speech {
   finishReason?: string;
   blockReason?: string;
   thinking?: string;
+  /** How many of the prompt's tokens the provider had in its cache. */
+  cachedTokens?: number;
 }
 
 export interface Reply {
