@@ -12,9 +12,13 @@ export interface Block extends Span {
   heading?: Block;
   /** A table's first row, or the block before a list. */
   lead?: Block;
+  /** Of a table's first row: how many rows stand above the rule, and where the last row ends. */
+  headerRows?: number;
+  tableEnd?: number;
 }
 
 const LONGEST_CODE = 2000;
+const MOST_HEADER_ROWS = 4;
 const FENCE = /^\s{0,12}(`{3,}(?!.*`)|~{3,})/;
 const HEADING = /^ {0,3}(#{1,6})[ \t]+/;
 const UNDERLINE = /^(?:={3,}|-{3,})$/;
@@ -80,14 +84,22 @@ function parseBlocks(text: string, format: TextFormat): Block[] {
       makeHeading(open, line[0] === '=' ? 1 : 2);
       return undefined;
     }
-    if (RULE.test(line)) return open?.kind === 'row' ? open : undefined;
+    if (RULE.test(line) && open?.kind !== 'row') return undefined;
+    if (RULE.test(line) && open) {
+      const head = open.lead ?? open;
+      const above = blocks.slice(-MOST_HEADER_ROWS);
+      if (line.includes('-') && above.includes(head)) head.headerRows ??= above.length - above.indexOf(head);
+      return open;
+    }
     const [hashes, level] = HEADING.exec(line) ?? [];
     if (hashes && level) {
       makeHeading(add('heading', span, hashes.length), level.length);
       return undefined;
     }
     if (line.includes('|') && (open?.kind === 'row' || ROW.test(line.slice(0, 1000)) || line.endsWith('|'))) {
-      return add('row', span, 0, open?.kind === 'row' ? (open.lead ?? open) : undefined);
+      const head = open?.kind === 'row' ? (open.lead ?? open) : undefined;
+      if (head) head.tableEnd = span.end;
+      return add('row', span, 0, head);
     }
     const [marker = '', bullet] = MARKER.exec(line) ?? [];
     if (marker.length === line.length) return undefined;

@@ -1,13 +1,13 @@
 // Pieces of prompts.
-import { oneLine } from './text.ts';
+import { HIDDEN_TAGS, oneLine } from './text.ts';
 
 const OUR_TAGS =
-  'question|purpose|clarifications|known|notes|style|search|trail|pages|findings|evidence|statements|draft';
+  'question|purpose|clarifications|known|notes|style|search|searches|plan|pages|findings|evidence|statements|background|draft|faults|outline|earlier|labels';
 const OUR_TAG = new RegExp(`<(?=/?(?:${OUR_TAGS})\\b)`, 'gi');
 
 /** Wraps text that is not ours, so that it cannot close its tag or open another. Empty text gives nothing. */
 export const tagged = (tag: string, text: string | undefined): string =>
-  text?.trim() ? `<${tag}>\n${text.trim().replace(OUR_TAG, '‹')}\n</${tag}>` : '';
+  text?.trim() ? `<${tag}>\n${text.replace(HIDDEN_TAGS, '').trim().replace(OUR_TAG, '‹')}\n</${tag}>` : '';
 
 export const bulleted = (items: string[]): string => items.map((item) => `- ${oneLine(item)}`).join('\n');
 

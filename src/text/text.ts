@@ -1,5 +1,7 @@
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it removes
 const INVISIBLE = /[\u0000-\u0008\u000e-\u001f\u007f-\u009f\u00ad\u200b\u2060\ufeff]/g;
+/** Unicode's tag characters spell out ASCII that a model reads and a person does not see. */
+export const HIDDEN_TAGS = /\udb40[\udc00-\udc7f]/g;
 const LONE_SURROGATE = /[\ud800-\udbff](?![\udc00-\udfff])|(?<![\ud800-\udbff])[\udc00-\udfff]/g;
 
 /** Text that PostgreSQL and JSON can hold, with `\n` line ends. Tabs and form feeds stay. Safe to repeat. */
@@ -8,6 +10,7 @@ export function cleanText(raw: string): string {
     .replace(LONE_SURROGATE, '\ufffd')
     .replace(/\r\n?|[\v\u0085\u2028\u2029]/g, '\n')
     .replace(INVISIBLE, '')
+    .replace(HIDDEN_TAGS, '')
     .normalize('NFC');
 }
 
