@@ -29,7 +29,7 @@ async function execute(stored: StoredRun, ledger: Ledger, signal: AbortSignal, p
     knowledge: await parts.knowledgeFor(task.kind === 'hosted' ? 'none' : request.backend),
     model: task.kind === 'hosted' ? null : providers.model(request),
     webSearch: providers.search(webSearchesOf(request)),
-    hitReader: request.search.includes('firecrawl') ? providers.firecrawlReader() : reader,
+    hitReader: providers.hitReader(request.search, reader),
     directReader: reader,
     popularityOf,
     isIntranet: policy.isIntranet,

@@ -13,6 +13,8 @@ const NEEDS = {
   pdfinfo: { setting: 'TEST_PDFINFO', programs: ['pdfinfo'] },
   tmux: { setting: 'TEST_TMUX', programs: ['tmux'] },
   compose: { setting: 'TEST_DOCKER_COMPOSE', programs: ['docker-compose'] },
+  pgbouncer: { setting: 'TEST_PGBOUNCER', programs: ['pgbouncer'] },
+  llamaServer: { setting: 'TEST_LLAMA_SERVER', programs: ['llama-server'] },
 } satisfies Record<string, { setting: string; what?: string; programs?: string[] }>;
 
 type Need = keyof typeof NEEDS;
