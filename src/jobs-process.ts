@@ -1,0 +1,4 @@
+import { serveJobs } from './domain/process-pool.ts';
+import { JOBS } from './jobs.ts';
+
+serveJobs(JOBS);

@@ -1,0 +1,14 @@
+// Work whose time and memory depend on a caller's text. A server does it in other processes, so that it stalls nobody.
+import type { Span, StoredPage } from './domain/pages.ts';
+import { exportReport } from './operations/export.ts';
+import type { Viewer } from './web/pages/layout.ts';
+
+export const JOBS = {
+  exportReport,
+  reportArticle: async (report: string, links: Record<string, string>): Promise<string> =>
+    (await import('./web/pages/article.ts')).reportArticle(report, links),
+  sourcePage: async (viewer: Viewer, page: StoredPage, quote: Span, cited?: Cited): Promise<string> =>
+    String(await (await import('./web/pages/source.ts')).sourcePage(viewer, page, quote, cited)),
+};
+
+type Cited = Parameters<typeof import('./web/pages/source.ts').sourcePage>[3];
