@@ -25,7 +25,7 @@ export interface Scan {
 /** What a parser finds. Without a title, the document goes by its name. */
 export interface Content
   extends Pick<Page, 'text' | 'format'>,
-    Partial<Pick<Page, 'title' | 'publishedAt' | 'partial'>> {
+    Partial<Pick<Page, 'title' | 'publishedAt' | 'partial' | 'paper'>> {
   /** What could not be read faithfully. Each message names the document. */
   warnings?: Notice[];
   scans?: Scan[];

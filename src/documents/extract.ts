@@ -21,6 +21,7 @@ export function pageOf({ url, name }: NamedDocument, content: Content): Page {
     format: content.format,
     publishedAt: content.publishedAt ?? null,
     partial: content.partial ?? false,
+    ...(content.paper && { paper: content.paper }),
   };
 }
 

@@ -1,3 +1,5 @@
+import type { Paper } from './papers.ts';
+
 /** UTF-16 offsets into a page's text, end exclusive. */
 export interface Span {
   start: number;
@@ -24,6 +26,8 @@ export interface Page {
   publishedAt: string | null;
   /** Only its start was read. */
   partial: boolean;
+  /** Set when a catalogue's record or the page's own metadata says that it is a scholarly paper. */
+  paper?: Paper;
 }
 
 /** One version of one URL. Its id and its text never change. */

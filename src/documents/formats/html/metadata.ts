@@ -1,4 +1,5 @@
 import type { AnyNode, Element, ParentNode } from 'domhandler';
+import { type Paper, paperInMetadata } from '../../../domain/papers.ts';
 import { dateIn } from '../../../text/dates.ts';
 import { oneLine } from '../../../text/text.ts';
 import { elementsIn, isBlock, isDataTable, isElement, isHeading, labelsOf, textOf } from './tree.ts';
@@ -10,6 +11,7 @@ export interface Metadata {
   publishedAt: string | null;
   /** Weaker evidence, for when the page shows no date either. */
   likelyDate: string | null;
+  paper: Paper | undefined;
 }
 
 const PUBLISHED = /publi(sh|cation)|pub_?-?date|issued|citation_(online_)?date/i;
@@ -53,6 +55,7 @@ export function readMetadata(root: ParentNode, url: string): Metadata {
       .map((title) => oneLine(title ?? ''))
       .filter(Boolean),
     language,
+    paper: paperInMetadata(declared),
     publishedAt: firstDate(
       [
         ...declared(/^article:published_time$/),

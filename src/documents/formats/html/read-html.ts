@@ -34,7 +34,7 @@ export function htmlToMarkdown(html: string): string {
 export function readHtml(document: NamedDocument): Content {
   const html = textIn(document, { html: true });
   const root = parse(html);
-  const { titles, language, publishedAt, likelyDate } = readMetadata(root, document.url);
+  const { titles, language, publishedAt, likelyDate, paper } = readMetadata(root, document.url);
   prune(root, isUnseen);
   const headline = findHeadline(root, titles);
   const shown = headline && oneLine(textOf(headline));
@@ -43,6 +43,7 @@ export function readHtml(document: NamedDocument): Content {
     // The headline is the title without the site's name.
     title: shown && (titles.length === 0 || titles.some((title) => title.includes(shown))) ? shown : titles[0],
     publishedAt: publishedAt ?? findDateline(root, headline, language) ?? likelyDate,
+    paper,
     text: toMarkdown(mainContent(root, headline)) || htmlToMarkdown(html),
   };
 }
