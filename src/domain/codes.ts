@@ -44,6 +44,7 @@ export const CODES = [
   'embedding-failed',
   'prompt-cut',
   'filter-ignored',
+  'pages-filtered',
   // Checks
   'claims-repaired',
   'prose-repaired',
@@ -58,6 +59,7 @@ export const CODES = [
   'corrupt',
   'too-large',
   'no-text',
+  'partly-read',
   'unsupported-format',
   'unreadable-file',
   'file-gone',
