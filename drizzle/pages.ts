@@ -1,7 +1,8 @@
 import { sql } from 'drizzle-orm';
 import { boolean, index, integer, jsonb, text, unique } from 'drizzle-orm/pg-core';
 import type { TextFormat } from '../src/domain/pages.ts';
-import type { SearchHit } from '../src/domain/providers.ts';
+import type { Paper } from '../src/domain/papers.ts';
+import type { SearchHit, SearchQuery } from '../src/domain/providers.ts';
 import { deepResearch, moment } from './schema.ts';
 
 /** Immutable texts, keyed by their hash. */
@@ -25,6 +26,8 @@ export const pages = deepResearch.table(
     format: text('format').$type<TextFormat>().notNull(),
     partial: boolean('partial').notNull(),
     publishedAt: moment('published_at'),
+    /** Null unless the page is a scholarly paper. */
+    paper: jsonb('paper').$type<Paper>(),
     fetchedAt: moment('fetched_at').notNull().defaultNow(),
     /** Whether this is the URL's newest version. */
     current: boolean('current').notNull().default(true),
@@ -43,13 +46,25 @@ export const pages = deepResearch.table(
   ],
 );
 
-export const searches = deepResearch.table('searches', {
-  /** A hash of the provider, the query's terms, the mode and the filters. */
-  key: text('key').primaryKey(),
-  provider: text('provider').notNull(),
-  query: text('query').notNull(),
-  /** How many hits were asked for. */
-  hitLimit: integer('hit_limit').notNull(),
-  hits: jsonb('hits').$type<SearchHit[]>().notNull(),
-  searchedAt: moment('searched_at').notNull().defaultNow(),
-});
+export type SearchSettings = Pick<SearchQuery, 'mode' | 'filters'>;
+
+/** The `TERMS_VERSION` under which a row was made. Release 0.1.0 counts as 0. */
+export const termsVersion = () => integer('terms_version').notNull().default(0);
+
+export const searches = deepResearch.table(
+  'searches',
+  {
+    /** A hash of the provider, the query's identity and the settings. */
+    key: text('key').primaryKey(),
+    provider: text('provider').notNull(),
+    query: text('query').notNull(),
+    /** Kept so that the key can be made anew. Null where they are not known, and then no query matches the key. */
+    settings: jsonb('settings').$type<SearchSettings>(),
+    termsVersion: termsVersion(),
+    /** How many hits were asked for. */
+    hitLimit: integer('hit_limit').notNull(),
+    hits: jsonb('hits').$type<SearchHit[]>().notNull(),
+    searchedAt: moment('searched_at').notNull().defaultNow(),
+  },
+  (table) => [index('searches_terms_version').on(table.termsVersion)],
+);

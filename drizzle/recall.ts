@@ -1,7 +1,7 @@
 // What recall searches. All but the embeddings can be rebuilt from the pages and findings.
 import { sql } from 'drizzle-orm';
 import { bigint, bit, customType, index, integer, primaryKey, text, unique } from 'drizzle-orm/pg-core';
-import { pages } from './pages.ts';
+import { pages, termsVersion } from './pages.ts';
 import { findings } from './runs.ts';
 import { deepResearch } from './schema.ts';
 
@@ -19,7 +19,7 @@ export const passages = deepResearch.table(
     start: integer('start_offset').notNull(),
     /** A copy, since cutting a span out of a large snapshot means decompressing all before it. */
     text: text('text').notNull(),
-    /** Its terms and those of its title and headings, with spaces between. */
+    /** Its terms and stems, and those of its title and headings, with spaces between. */
     terms: text('terms').notNull(),
   },
   (table) => [unique('passages_place').on(table.pageId, table.start)],
@@ -30,6 +30,7 @@ export const shelves = deepResearch.table('shelves', {
   shelf: text('shelf').primaryKey(),
   passages: integer('passages').notNull(),
   length: bigint('length', { mode: 'number' }).notNull(),
+  termsVersion: termsVersion(),
 });
 
 export const terms = deepResearch.table(
@@ -64,6 +65,7 @@ export const findingTerms = deepResearch.table(
       .primaryKey()
       .references(() => findings.id, { onDelete: 'cascade' }),
     terms: text('terms').array().notNull(),
+    termsVersion: termsVersion(),
   },
   (table) => [index('finding_terms_terms').using('gin', table.terms)],
 );

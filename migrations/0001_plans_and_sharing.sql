@@ -4,5 +4,11 @@ CREATE TABLE "deep_research"."locks" (
 	"until" timestamp with time zone NOT NULL
 );
 --> statement-breakpoint
+ALTER TABLE "deep_research"."pages" ADD COLUMN "paper" jsonb;--> statement-breakpoint
+ALTER TABLE "deep_research"."searches" ADD COLUMN "settings" jsonb;--> statement-breakpoint
+ALTER TABLE "deep_research"."searches" ADD COLUMN "terms_version" integer DEFAULT 0 NOT NULL;--> statement-breakpoint
+ALTER TABLE "deep_research"."finding_terms" ADD COLUMN "terms_version" integer DEFAULT 0 NOT NULL;--> statement-breakpoint
+ALTER TABLE "deep_research"."shelves" ADD COLUMN "terms_version" integer DEFAULT 0 NOT NULL;--> statement-breakpoint
 ALTER TABLE "deep_research"."nodes" ADD COLUMN "question_id" integer;--> statement-breakpoint
-ALTER TABLE "deep_research"."runs" ADD COLUMN "plan" jsonb;
+ALTER TABLE "deep_research"."runs" ADD COLUMN "plan" jsonb;--> statement-breakpoint
+CREATE INDEX "searches_terms_version" ON "deep_research"."searches" USING btree ("terms_version");

@@ -2,7 +2,7 @@ import { sql } from 'drizzle-orm';
 import { readMigrationFiles } from 'drizzle-orm/migrator';
 import type { NodePgDatabase } from 'drizzle-orm/node-postgres';
 import { migrate } from 'drizzle-orm/node-postgres/migrator';
-import { usageError } from '../domain/errors.ts';
+import { type ResearchError, usageError } from '../domain/errors.ts';
 import { PACKAGE_NAME, PACKAGE_VERSION, packagePath } from '../domain/package-info.ts';
 import type { Logger } from '../domain/providers.ts';
 import { codeOf, reasonOf } from './failures.ts';
@@ -17,6 +17,13 @@ const MIGRATIONS = {
 const EXTENSION_REFUSED = ['42501', '0A000'];
 
 type Facts = { version: number; encoding: string; migrated: boolean; pgvector: boolean };
+
+export const tooNewError = (): ResearchError =>
+  usageError(
+    `This database was upgraded by a newer ${PACKAGE_NAME} than ${PACKAGE_VERSION}. Upgrade this copy too, or ` +
+      'point DATABASE_URL or DEEP_RESEARCH_HOME at another database.',
+    'database-too-new',
+  );
 
 /** Runs `change` in a transaction, one process at a time. `CREATE … IF NOT EXISTS` alone fails when processes race. */
 export function withMigrationLock<T>(db: NodePgDatabase, change: (tx: NodePgDatabase) => Promise<T>): Promise<T> {
@@ -46,13 +53,7 @@ export async function prepareSchema(db: NodePgDatabase, log: Logger): Promise<{ 
 
   const applied = migrated ? await lastApplied(db) : 0;
   const newest = Math.max(...readMigrationFiles(MIGRATIONS).map((migration) => migration.folderMillis));
-  if (applied > newest) {
-    throw usageError(
-      `This database was upgraded by a newer ${PACKAGE_NAME} than ${PACKAGE_VERSION}. Upgrade this copy too, or ` +
-        'point DATABASE_URL or DEEP_RESEARCH_HOME at another database.',
-      'database-too-new',
-    );
-  }
+  if (applied > newest) throw tooNewError();
   if (applied < newest) {
     await withMigrationLock(db, (tx) => migrate(tx, MIGRATIONS));
     log.debug({}, 'The database schema is up to date');

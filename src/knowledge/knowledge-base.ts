@@ -6,6 +6,7 @@ import { savePublicPages } from './group-save.ts';
 import {
   findFiles,
   findPage,
+  finishIndexing,
   getPages,
   keepPages,
   type NewPage,
@@ -14,7 +15,6 @@ import {
   versionOf,
 } from './pages.ts';
 import { createRecall } from './recall.ts';
-import { termWeights } from './recall-passages.ts';
 import { findSearch, saveSearch } from './searches.ts';
 import { embedFindings, embedPages } from './vectors/embedding.ts';
 
@@ -39,12 +39,12 @@ export function createKnowledgeBase(database: Database, embedder: Embedder | nul
       owner === null ? savePublicPages(database, pages) : retryOnDisconnect(() => savePages(db, pages, owner)),
     findPage: (url, since) => retryOnDisconnect(() => findPage(db, url, since)),
     getPages: (ids) => retryOnDisconnect(() => getPages(db, ids)),
-    findFiles: (fingerprints, owner) => retryOnDisconnect(() => findFiles(db, fingerprints, owner)),
+    findFiles: (fingerprints, owner) =>
+      retryOnDisconnect(() => finishIndexing(db).then(() => findFiles(db, fingerprints, owner))),
     keepPages: (ids) => retryOnDisconnect(() => keepPages(db, ids)),
     version: (scope) => retryOnDisconnect(() => versionOf(db, scope)),
     findSearch: (provider, query, since) => retryOnDisconnect(() => findSearch(db, provider, query, since)),
     saveSearch: (provider, query, hits) => retryOnDisconnect(() => saveSearch(db, provider, query, hits)),
-    termWeights: (terms) => retryOnDisconnect(() => termWeights(db, terms)),
 
     async embedFindings(runId, context) {
       if (embedder) await embedFindings(database, embedder, runId, context);

@@ -1,15 +1,22 @@
-import { and, eq, getTableColumns, gte, isNull, not, type SQL, sql } from 'drizzle-orm';
+import { and, eq, getTableColumns, gte, isNull, not, notLike, type SQL, sql } from 'drizzle-orm';
 import type { NodePgDatabase } from 'drizzle-orm/node-postgres';
 import { pages, snapshots } from '../../drizzle/pages.ts';
 import type { Scope } from '../domain/knowledge.ts';
 import { normalUrl } from '../domain/normal-url.ts';
 import type { Page, StoredPage } from '../domain/pages.ts';
+import type { Logger } from '../domain/providers.ts';
 import { cleanText } from '../text/text.ts';
 import { indexPages } from './index/indexing.ts';
+import { dropOutdatedIndex } from './index/outdated.ts';
 import { among, batches, inScope, type Queries, rowsOf, sha256, writing } from './sql.ts';
 
 const BATCH_CHARACTERS = 2_000_000;
 const BATCH_PAGES = 500;
+/** More pages than this keep a search waiting long enough to be logged. */
+const WORTH_MENTIONING = 200;
+
+/** An attachment's name is no place, so another of that name is another document, and not a newer version. */
+const ATTACHMENT = 'attachment:';
 
 /** `fingerprint` names the bytes of the file that the page was made from. */
 export type NewPage = Page & { fingerprint?: string };
@@ -26,9 +33,9 @@ const versionKey = ({ urlHash, hash }: Pick<PageRow, 'urlHash' | 'hash'>): strin
 const ownedBy = (owner: string | null): SQL => (owner === null ? isNull(pages.owner) : eq(pages.owner, owner));
 
 function storedPage(row: PageRow, text: string): StoredPage {
-  const { id, url, title, format, partial, hash, owner } = row;
+  const { id, url, title, format, partial, hash, owner, paper } = row;
   const [publishedAt, fetchedAt] = [row.publishedAt?.toISOString() ?? null, row.fetchedAt.toISOString()];
-  return { id, url, title, text, format, publishedAt, partial, hash, fetchedAt, owner };
+  return { id, url, title, text, format, publishedAt, partial, hash, fetchedAt, owner, ...(paper && { paper }) };
 }
 
 function selectPages(db: Queries, condition: SQL | undefined): Promise<(PageRow & { text: string })[]> {
@@ -50,23 +57,32 @@ async function saveBatch(db: NodePgDatabase, list: NewPage[], owner: string | nu
   }));
   const newest = new Map(versions.map(({ urlHash, hash }) => [urlHash, hash]));
   const distinct = new Map(versions.map((version) => [versionKey(version), version]));
-  const given = [...distinct.values()].map((page) => ({ ...page, current: newest.get(page.urlHash) === page.hash }));
+  const given = [...distinct.values()].map((page) => ({
+    ...page,
+    current: page.url.startsWith(ATTACHMENT) || newest.get(page.urlHash) === page.hash,
+  }));
   const atTheseUrls = and(among(pages.urlHash, [...newest.keys()]), ownedBy(owner));
 
   const rows = await writing(db, async (tx) => {
-    await tx.update(pages).set({ current: false }).where(and(atTheseUrls, pages.current));
+    await tx
+      .update(pages)
+      .set({ current: false })
+      .where(and(atTheseUrls, pages.current, notLike(pages.url, `${ATTACHMENT}%`)));
     await tx.execute(sql`
       with given as (
         select * from json_to_recordset(${JSON.stringify(given)}) as given (
           url text, "urlHash" text, hash text, text text, title text, format text, partial boolean,
-          "publishedAt" timestamptz, fingerprint text, current boolean)),
+          "publishedAt" timestamptz, paper jsonb, fingerprint text, current boolean)),
       texts as (insert into ${snapshots} (hash, text) select hash, text from given on conflict do nothing)
       insert into ${pages} as p
-        (url, url_hash, owner, hash, title, format, partial, published_at, fetched_at, fingerprint, current)
-      select url, "urlHash", ${owner}, hash, title, format, partial, "publishedAt", ${new Date()}, fingerprint, current
+        (url, url_hash, owner, hash, title, format, partial, published_at, paper, fetched_at, fingerprint, current)
+      select url, "urlHash", ${owner}, hash, title, format, partial, "publishedAt", paper, ${new Date()},
+        fingerprint, current
       from given
       on conflict (url_hash, owner, hash) do update set
         fetched_at = excluded.fetched_at, current = excluded.current,
+        -- A publisher's page does not say what a catalogue said: a retraction sticks.
+        paper = case when (p.paper->'retracted')::boolean then p.paper else coalesce(excluded.paper, p.paper) end,
         fingerprint = coalesce(excluded.fingerprint, p.fingerprint)`);
     return tx.select().from(pages).where(atTheseUrls);
   });
@@ -126,22 +142,38 @@ export async function versionOf(db: Queries, scope: Scope): Promise<string> {
   return row?.ids ?? 'empty';
 }
 
-/** Indexes the pages that were restored, or whose saver was stopped half way. */
-export async function finishIndexing(db: NodePgDatabase): Promise<void> {
+async function indexWaitingPages(db: NodePgDatabase, log?: Logger): Promise<void> {
+  await dropOutdatedIndex(db);
   const waiting = await db
     .select({
       id: pages.id,
       size: sql<number>`(select octet_length(text) from ${snapshots} s where s.hash = pages.hash)`,
     })
     .from(pages)
-    .where(not(pages.indexed));
-  for (const batch of batches(waiting, BATCH_CHARACTERS, ({ size }) => size)) {
+    .where(not(pages.indexed))
+    .orderBy(pages.id);
+  if (waiting.length > WORTH_MENTIONING) log?.info({ pages: waiting.length }, 'Building the word index');
+  for (const batch of batches(waiting, BATCH_CHARACTERS, ({ size }) =>
+    Math.max(size, BATCH_CHARACTERS / BATCH_PAGES),
+  )) {
+    const ids = batch.map(({ id }) => id);
+    // Another process may have got there first.
+    const rows = await selectPages(db, and(among(pages.id, ids), not(pages.indexed)));
     await indexPages(
       db,
-      await getPages(
-        db,
-        batch.map(({ id }) => id),
-      ),
+      rows.map((row) => storedPage(row, row.text)),
     );
   }
+}
+
+const finishing = new WeakMap<NodePgDatabase, Promise<void>>();
+
+/**
+ * Indexes the pages that were restored, whose index is outdated, or whose saver was stopped half way. Callers in one
+ * process share the work.
+ */
+export function finishIndexing(db: NodePgDatabase, log?: Logger): Promise<void> {
+  const work = finishing.get(db) ?? indexWaitingPages(db, log).finally(() => finishing.delete(db));
+  finishing.set(db, work);
+  return work;
 }

@@ -1,5 +1,5 @@
 // Full-text recall of what earlier runs found.
-import { and, desc, eq, getTableColumns, gte, isNull, not, or, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, getTableColumns, gte, isNull, ne, not, or, type SQL, sql } from 'drizzle-orm';
 import type { NodePgDatabase } from 'drizzle-orm/node-postgres';
 import { pages } from '../../drizzle/pages.ts';
 import { findingTerms } from '../../drizzle/recall.ts';
@@ -8,7 +8,9 @@ import type { RecallQuery, Scope } from '../domain/knowledge.ts';
 import type { Finding, StoredFinding } from '../domain/run.ts';
 import { bm25 } from '../text/rank.ts';
 import { termsOf } from '../text/terms.ts';
-import { termWeights } from './recall-passages.ts';
+import { asQueried, languageOf, queryStems, stemmerFor } from './index/inflections.ts';
+import { TERMS_VERSION } from './index/version.ts';
+import { queryStatistics, weightOf } from './recall-passages.ts';
 import { batches, inScope, type Queries, writing } from './sql.ts';
 
 const CANDIDATES = 300;
@@ -26,20 +28,29 @@ export function visibleFindings(scope: Scope, since: Date): SQL | undefined {
   return and(inScope(scope), pages.current, gte(pages.fetchedAt, since), or(not(runs.private), own));
 }
 
-/** Runs store findings without terms, so that storing stays cheap. They get them before the next recall. */
+async function termsAndStems(finding: Pick<Finding, 'claim' | 'context'>): Promise<string[]> {
+  const text = searchableText(finding);
+  return [...termsOf(text), ...stemmerFor(await languageOf(finding.claim))(text)];
+}
+
+/** Runs store findings without terms, so that storing stays cheap. Missing and outdated terms are made on recall. */
 async function indexNewFindings(db: NodePgDatabase): Promise<void> {
   const waiting = await db
     .select({ id: findings.id, claim: findings.claim, context: findings.context })
     .from(findings)
     .leftJoin(findingTerms, eq(findingTerms.findingId, findings.id))
-    .where(isNull(findingTerms.findingId));
+    .where(or(isNull(findingTerms.findingId), ne(findingTerms.termsVersion, TERMS_VERSION)));
   for (const batch of batches(waiting, 500)) {
-    const given = batch.map((finding) => ({ id: finding.id, terms: [...new Set(termsOf(searchableText(finding)))] }));
+    const given = await Promise.all(
+      batch.map(async (finding) => ({ id: finding.id, terms: [...new Set(await termsAndStems(finding))] })),
+    );
     await writing(db, (tx) =>
       tx.execute(sql`
-        insert into ${findingTerms} (finding_id, terms)
-        select id, terms from json_to_recordset(${JSON.stringify(given)}) as given (id integer, terms text[])
-        join ${findings} using (id) on conflict do nothing`),
+        insert into ${findingTerms} (finding_id, terms, terms_version)
+        select id, terms, ${TERMS_VERSION}
+        from json_to_recordset(${JSON.stringify(given)}) as given (id integer, terms text[])
+        join ${findings} using (id)
+        on conflict (finding_id) do update set terms = excluded.terms, terms_version = excluded.terms_version`),
     );
   }
 }
@@ -56,10 +67,14 @@ export function selectFindings(db: Queries, condition: SQL | undefined): Promise
 /** Each span once, as its newest finding has it. */
 export async function findingsByText(db: NodePgDatabase, query: RecallQuery, since: Date): Promise<StoredFinding[]> {
   await indexNewFindings(db);
-  const weights = await termWeights(db, termsOf(query.text));
-  const words = sql`${sql.param([...weights.keys()])}::text[]`;
+  const statistics = await queryStatistics(db, query.text);
+  const weights = new Map(termsOf(query.text).map((term) => [term, weightOf(term, statistics)]));
+  // A claim may be in another language than any page, so every stem is looked for.
+  const stems = queryStems(query.text);
+  const wanted = new Map([...weights, ...[...stems].map(([stem, term]) => [stem, weights.get(term) ?? 0] as const)]);
+  const words = sql`${sql.param([...wanted.keys()])}::text[]`;
   const matchedWeight = sql`(
-    select sum(weight) from unnest(${words}, ${sql.param([...weights.values()])}::float8[]) as wanted (term, weight)
+    select sum(weight) from unnest(${words}, ${sql.param([...wanted.values()])}::float8[]) as wanted (term, weight)
     where term = any(${findingTerms.terms}))`;
   const newest = sql`max(${findings.id})`;
   const best = db
@@ -73,7 +88,9 @@ export async function findingsByText(db: NodePgDatabase, query: RecallQuery, sin
     .orderBy(desc(sql`max(${matchedWeight})`), desc(newest))
     .limit(CANDIDATES + query.limit);
   const candidates = await selectFindings(db, sql`${findings.id} = any(array${best})`);
-  const documents = candidates.map((finding) => termsOf(searchableText(finding)));
+  const documents = await Promise.all(
+    candidates.map(async (finding) => asQueried(await termsAndStems(finding), stems)),
+  );
   const scores = bm25([...weights.keys()], documents, weights);
   return candidates
     .map((finding, place) => ({ finding, score: scores[place] ?? 0 }))

@@ -7,6 +7,7 @@ import { sum } from '../domain/usage.ts';
 import { inverseFrequency, saturation } from '../text/rank.ts';
 import { termsOf } from '../text/terms.ts';
 import { splitTerms } from './index/indexing.ts';
+import { asQueried, isStem, queryStems } from './index/inflections.ts';
 import {
   countPostings,
   forEachPosting,
@@ -53,8 +54,24 @@ export async function selectPassages(db: Queries, condition: SQL | undefined): P
   return rows.map((row) => ({ ...row, end: row.start + row.text.length, fetchedAt: row.fetchedAt.toISOString() }));
 }
 
+/** Statistics in which a word counts in all its endings. `stems` leads from those that are indexed to their terms. */
+type QueryStatistics = Statistics & { stems: Map<string, string> };
+
+export async function queryStatistics(db: Queries, query: string, shelves?: string[]): Promise<QueryStatistics> {
+  const possible = queryStems(query);
+  const statistics = await statisticsOf(db, [...termsOf(query), ...possible.keys()], shelves);
+  const stems = new Map([...possible].filter(([stem]) => statistics.holding.has(stem)));
+  const inflected = new Map<string, number>();
+  for (const [stem, term] of stems)
+    inflected.set(term, (inflected.get(term) ?? 0) + (statistics.holding.get(stem) ?? 0));
+  const holding = new Map([...statistics.holding].filter(([term]) => !isStem(term)));
+  // The two counts overlap by an unknown amount.
+  for (const [term, count] of inflected) holding.set(term, Math.max(count, holding.get(term) ?? 0));
+  return { ...statistics, holding, stems };
+}
+
 const idsOf = (list: Scored[]): number[] => list.map(([id]) => id);
-const weightOf = (term: string, { holding, passages }: Statistics): number =>
+export const weightOf = (term: string, { holding, passages }: Statistics): number =>
   inverseFrequency(holding.get(term) ?? 0, passages);
 
 /** The rarest terms that fit the budget, and at least one. The rest are common, and weigh little. */
@@ -73,28 +90,34 @@ async function scoreByPostings(
   db: Queries,
   words: string[],
   { shelves, ids }: Extent,
-  statistics: Statistics,
+  statistics: QueryStatistics,
 ): Promise<Scores> {
-  const lists = await readPostings(db, words, shelves);
+  const stems = [...statistics.stems].flatMap(([stem, term]) => (words.includes(term) ? stem : []));
+  const lists = await readPostings(db, [...words, ...stems], shelves);
   const scores = new Scores(sum(lists.map(({ packed }) => countPostings(packed))));
-  for (const { term, packed } of lists) {
-    const weight = weightOf(term, statistics);
-    forEachPosting(packed, (id, times, length) => {
-      if (ids && !ids.has(id)) return;
+  // A stem's postings include the word as it was typed, so stems go first, and their passages are not counted again.
+  lists.sort((a, b) => Number(isStem(b.term)) - Number(isStem(a.term)));
+  const counted = new Map([...statistics.stems.values()].map((term) => [term, new Set<number>()]));
+  for (const list of lists) {
+    const term = statistics.stems.get(list.term) ?? list.term;
+    const [weight, seen] = [weightOf(term, statistics), counted.get(term)];
+    forEachPosting(list.packed, (id, times, length) => {
+      if ((ids && !ids.has(id)) || seen?.has(id)) return;
+      if (term !== list.term) seen?.add(id);
       scores.add(id, weight * saturation(times, length / statistics.meanLength));
     });
   }
   return scores;
 }
 
-async function scoreByOwnTerms(db: Queries, ids: number[], statistics: Statistics): Promise<Scores> {
+async function scoreByOwnTerms(db: Queries, ids: number[], statistics: QueryStatistics): Promise<Scores> {
   const rows = await db
     .select({ id: passages.id, terms: passages.terms })
     .from(passages)
     .where(among(passages.id, ids));
   const scores = new Scores(rows.length);
   for (const row of rows) {
-    const terms = splitTerms(row.terms);
+    const terms = asQueried(splitTerms(row.terms), statistics.stems);
     const counts = new Map<string, number>();
     for (const term of terms) if (statistics.holding.has(term)) counts.set(term, (counts.get(term) ?? 0) + 1);
     for (const [term, times] of counts) {
@@ -132,7 +155,7 @@ export async function passagesByText(
   query: RecallQuery,
   extent: Extent,
 ): Promise<(Passage & RecalledPassage)[]> {
-  const statistics = await statisticsOf(db, termsOf(query.text), extent.shelves);
+  const statistics = await queryStatistics(db, query.text, extent.shelves);
   const words = [...statistics.holding.keys()];
   if (words.length === 0) return [];
   const rarest = affordable(statistics);

@@ -4,29 +4,18 @@ import { passages } from '../../drizzle/recall.ts';
 import { findings } from '../../drizzle/runs.ts';
 import { type Database, retryOnDisconnect } from '../database/connect.ts';
 import type { KnowledgeBase, RecallQuery, Scope } from '../domain/knowledge.ts';
-import type { CallContext, Embedder } from '../domain/providers.ts';
+import type { CallContext, Embedder, Logger } from '../domain/providers.ts';
 import { fuseRanks } from '../text/rank.ts';
 import { finishIndexing } from './pages.ts';
 import { findingsByText, selectFindings, spanKey, visibleFindings } from './recall-findings.ts';
-import { type Extent, extentOf, passagesByText, selectPassages } from './recall-passages.ts';
+import { type Extent, extentOf, passagesByText, selectPassages, termWeights } from './recall-passages.ts';
+import { remembering } from './remembering.ts';
 import { among, inScope } from './sql.ts';
-import { tryEmbedding } from './vectors/embedding.ts';
+import { queryEmbedder } from './vectors/query-embedder.ts';
 import { holdsVectors, nearest, type Subject, type VectorSpace } from './vectors/vectors.ts';
 
 /** Fusion needs to see further down each list than the caller does. */
 const FUSION_DEPTH = 50;
-
-/** Keeps the latest results. A failure or an `undefined` is not kept. */
-function remembering<Value>(size: number): (key: string, compute: () => Promise<Value>) => Promise<Value> {
-  const kept = new Map<string, Value>();
-  return async (key, compute) => {
-    const value = kept.get(key) ?? (await compute());
-    kept.delete(key);
-    if (value !== undefined) kept.set(key, value);
-    if (kept.size > size) kept.delete(kept.keys().next().value as string);
-    return value;
-  };
-}
 
 /** Of items with one key, the first stands for all. */
 function fuse<Item>(rankings: Item[][], keyOf: (item: Item) => string, limit: number): { item: Item; score: number }[] {
@@ -44,15 +33,17 @@ function fuse<Item>(rankings: Item[][], keyOf: (item: Item) => string, limit: nu
 export function createRecall(
   database: Database,
   embedder: Embedder | null,
-): Pick<KnowledgeBase, 'recallPassages' | 'recallFindings'> {
+): Pick<KnowledgeBase, 'recallPassages' | 'recallFindings' | 'termWeights'> {
   const { db } = database;
   const once = remembering<true>(1);
-  const queryVectors = remembering<number[] | undefined>(500);
+  const embedQuery = embedder && queryEmbedder(embedder);
   // A page's passages never change, and a run asks about the same pages many times.
   const extents = remembering<Extent>(16);
 
-  async function extentFor(scope: Scope): Promise<Extent> {
-    await once('indexed', () => finishIndexing(db).then(() => true));
+  const indexed = (log?: Logger): Promise<true> => once('indexed', () => finishIndexing(db, log).then(() => true));
+
+  async function extentFor(scope: Scope, log: Logger): Promise<Extent> {
+    await indexed(log);
     return extents(JSON.stringify(scope), () => extentOf(db, scope));
   }
 
@@ -61,30 +52,35 @@ export function createRecall(
     { kind, visible }: Pick<VectorSpace, 'kind' | 'visible'>,
     context: CallContext,
   ): Promise<Subject[]> {
-    if (!embedder || !text.trim()) return [];
+    if (!embedder || !embedQuery || !text.trim()) return [];
     const space = { model: embedder.name, kind, visible, narrow: scope.kind === 'pages' };
     if (!(await holdsVectors(db, space))) return [];
-    const vector = await queryVectors(text, async () => (await tryEmbedding(embedder, [text], 'query', context))?.[0]);
+    const vector = await embedQuery(text, context);
     return vector ? nearest(database, space, vector, limit) : [];
   }
 
   const deepened = (query: RecallQuery): RecallQuery => ({ ...query, limit: Math.max(query.limit, FUSION_DEPTH) });
 
   return {
+    termWeights: (terms) => retryOnDisconnect(() => indexed().then(() => termWeights(db, terms))),
+
     recallPassages: (query, context) =>
       retryOnDisconnect(async () => {
-        const extent = await extentFor(query.scope);
+        const extent = await extentFor(query.scope, context.log);
         const subjects = await near(deepened(query), { kind: 'passage', visible: inScope(query.scope) }, context);
         if (subjects.length === 0) return passagesByText(db, query, extent);
 
         const [pageIds, starts] = [subjects.map(({ pageId }) => pageId), subjects.map(({ start }) => start)];
         const loaded = await selectPassages(
           db,
-          sql`(${passages.pageId}, ${passages.start}) in (
-            select * from unnest(${sql.param(pageIds)}::integer[], ${sql.param(starts)}::integer[]))`,
+          // A vector outlives a rebuild of the index, which may cut its page at other places.
+          sql`${passages.id} = any(array(
+            select (select id from ${passages} p where p.page_id = page and p.start_offset <= start
+              order by p.start_offset desc limit 1)
+            from unnest(${sql.param(pageIds)}::integer[], ${sql.param(starts)}::integer[]) as given (page, start)))`,
         );
         const byMeaning = subjects.flatMap(({ pageId, start }) =>
-          loaded.filter((passage) => passage.pageId === pageId && passage.start === start),
+          loaded.filter((passage) => passage.pageId === pageId && passage.start <= start && start < passage.end),
         );
         const byText = await passagesByText(db, deepened(query), extent);
         return fuse([byText, byMeaning], spanKey, query.limit).map(({ item, score }) => ({ ...item, score }));
@@ -92,6 +88,7 @@ export function createRecall(
 
     recallFindings: (query, since, context) =>
       retryOnDisconnect(async () => {
+        await indexed(context.log);
         const visible = visibleFindings(query.scope, since);
         const subjects = await near(deepened(query), { kind: 'finding', visible }, context);
         if (subjects.length === 0) return findingsByText(db, query, since);

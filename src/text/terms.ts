@@ -1,4 +1,5 @@
 import { stemmer } from 'stemmer';
+import { stemByScript } from './script-stems.ts';
 import { fold, LINK_TARGET, matchesOf, wordSet } from './text.ts';
 
 export const STOP_WORDS = wordSet(`
@@ -28,7 +29,7 @@ function analyse(word: string): string[] {
     const parts = bare.split('_').filter(Boolean);
     return [...(parts.length > 1 ? [parts.join('_')] : []), ...parts.flatMap(analyse)];
   }
-  return [/^[a-z]+$/.test(bare) ? stemmer(bare) : bare.replace(/,(?=\d{3}\b)/g, '')];
+  return [/^[a-z]+$/.test(bare) ? stemmer(bare) : stemByScript(bare.replace(/,(?=\d{3}\b)/g, ''))];
 }
 
 /** The terms of one folded word. */

@@ -8,6 +8,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { nodes, runDocuments, spends, steps } from '../../drizzle/runs.ts';
 import type { Database } from '../../src/database/connect.ts';
 import { backup } from '../../src/knowledge/backup/backup.ts';
+import { FORMAT_VERSION } from '../../src/knowledge/backup/format.ts';
 import { restore } from '../../src/knowledge/backup/restore.ts';
 import { createKnowledgeBase } from '../../src/knowledge/knowledge-base.ts';
 import { freshDatabase } from '../support/database.ts';
@@ -101,7 +102,7 @@ test.each<[string, (bytes: Buffer) => Buffer, string]>([
   ['without its footer', edited((text) => text.replace(/\{"rows".*\n$/, '')), 'rows are missing'],
   ['without one row', edited((text) => text.replace(/^\[.*\n/m, '')), 'rows are missing'],
   ['with a bad value late in it', edited((text) => text.replace(/"[01]{768}"/, '"2"')), 'damaged'],
-  ['of a newer format', edited((text) => text.replace('"version":1', '"version":2')), 'Upgrade'],
+  ['of a newer format', edited((text) => text.replace(/"version":\d+/, `"version":${FORMAT_VERSION + 1}`)), 'Upgrade'],
   ['with an unknown column', edited((text) => text.replace('"partial"', '"shiny"')), 'Upgrade'],
   ['that is some other file', () => Buffer.from('# Notes\n'), 'not a backup'],
   ['that is some other archive', () => gzipSync('notes'), 'not a backup'],

@@ -1,4 +1,4 @@
-// Every release must restore these files. Never replace one: when the format changes, add another.
+// Every release must restore these files. Never replace a released one: make.ts beside them writes the next.
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { sql } from 'drizzle-orm';
@@ -54,7 +54,9 @@ test.each(VERSIONS)('a backup of format %d is restored whole, and can be used', 
   }
 
   const quote = 'Sea otters 🦦 hold hands while they sleep.';
-  const { rows } = await database.db.execute(sql`select run_id, quote from deep_research.research_data where private`);
+  const { rows } = await database.db.execute(
+    sql`select run_id, quote from deep_research.research_data where private and title = 'Otters'`,
+  );
   expect(rows).toMatchObject([{ quote }]);
   const [shown, recalled] = await Promise.all([me.json('show', `${rows[0].run_id}`), me.json('recall', '海獭')]);
   expect(shown.result).toMatchObject({

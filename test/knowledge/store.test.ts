@@ -5,6 +5,7 @@ import { LOCAL_CALLER } from '../../src/domain/service.ts';
 import { createKnowledgeBase } from '../../src/knowledge/knowledge-base.ts';
 import { createLibrary } from '../../src/operations/library.ts';
 import { freshDatabase, silentLog } from '../support/database.ts';
+import { INFLECTED } from './inflected.ts';
 import { callContext, contents, EVER, emptyTables, hit, page, search, storeRun } from './support.ts';
 
 const { database, close } = await freshDatabase();
@@ -45,6 +46,13 @@ describe('pages', () => {
     expect(again.fetchedAt > first.fetchedAt).toBe(true);
     expect(await knowledge.findPage(url, EVER)).toEqual(again);
     expect(await knowledge.version(PUBLIC)).toBe(before);
+  });
+
+  test('that were attached under one name are all found', async () => {
+    const attached = (text: string) => page('attachment:notes.md', text);
+    await knowledge.savePages([attached('Otters float.')], 'ann');
+    await knowledge.savePages([attached('Otters dive.'), attached('Otters sleep.')], 'ann');
+    expect(await recall('otters', { kind: 'owner', owner: 'ann' })).toHaveLength(3);
   });
 
   test('may repeat in one call, and copies share a snapshot', async () => {
@@ -129,6 +137,40 @@ describe('recall', () => {
     expect(nightly?.text).not.toContain('Vacuum');
     expect((await recall('vacuum')).map(({ start }) => start)).toContain(nightly?.start);
     expect(await recall('the of')).toEqual([]);
+  });
+
+  test('finds passages and findings by a word in another case ending', async () => {
+    const saved = await knowledge.savePages(
+      INFLECTED.map(([, text], i) => page(`https://a.example/${i}`, text)),
+      null,
+    );
+    await storeRun(
+      database,
+      saved.map((one) => [one]),
+    );
+    for (const [query, text] of INFLECTED) {
+      expect(
+        (await recall(query)).map((passage) => passage.text),
+        query,
+      ).toContain(text);
+      const found = await knowledge.recallFindings({ text: query, scope: PUBLIC, limit: 20 }, EVER, callContext());
+      expect(
+        found.map(({ claim }) => claim),
+        query,
+      ).toContain(text);
+    }
+  });
+
+  test("applies no other language's endings to English, and counts a word once in any language", async () => {
+    const texts = ['The corn and the moth are from Java.', 'Die Inseln Java und Bali sind schön.'];
+    await knowledge.savePages(
+      texts.map((text, i) => page(`https://a.example/${i}`, text)),
+      null,
+    );
+    expect(await recall('corner mother')).toEqual([]);
+    const [english, german] = await recall('Java');
+    expect([english.text, german.text]).toEqual(texts);
+    expect(german.score).toBeGreaterThan(english.score / 2);
   });
 
   test('finds a stop word that is a name', async () => {

@@ -98,6 +98,30 @@ test.each<[string, Embedder['embed']]>([
   await expect(texts(knowledge, 'otter', PUBLIC, callContext(AbortSignal.abort('stop')))).rejects.toBe('stop');
 });
 
+test('an embedder that never answers is waited for once, and words answer with a warning', async () => {
+  await store(createKnowledgeBase(database, toyEmbedder()), ['An otter.']);
+  const signals: AbortSignal[] = [];
+  const knowledge = createKnowledgeBase(database, {
+    name: 'toy',
+    embed: (_texts, _purpose, { signal }) => new Promise(() => signals.push(signal)),
+  });
+  for (const query of ['otter', 'otters']) {
+    const context = callContext();
+    expect(await texts(knowledge, query, PUBLIC, context)).toEqual(['An otter.']);
+    expect(context.warnings).toMatchObject([
+      { code: 'embedding-failed', message: expect.stringContaining('5 seconds') },
+    ]);
+  }
+  expect(signals).toMatchObject([{ aborted: true }]);
+});
+
+test('a vector still finds its text when the page has been cut at other places', async () => {
+  const knowledge = createKnowledgeBase(database, toyEmbedder());
+  await store(knowledge, ['A car.']);
+  await database.db.execute(sql`update deep_research.embeddings set start_offset = 2`);
+  expect(await texts(knowledge, 'automobile')).toEqual(['A car.']);
+});
+
 const pgvector = requires('pgvector');
 describe.each([
   ['the embedded host', ''],

@@ -1,4 +1,5 @@
 // Cuts pages into passages and keeps the index in step with them, in transactions of bounded size.
+import { setImmediate } from 'node:timers/promises';
 import { sql } from 'drizzle-orm';
 import type { NodePgDatabase } from 'drizzle-orm/node-postgres';
 import { pages } from '../../../drizzle/pages.ts';
@@ -7,13 +8,16 @@ import type { StoredPage } from '../../domain/pages.ts';
 import { headingPathAt } from '../../text/context.ts';
 import { splitPassages } from '../../text/sentences.ts';
 import { termsOf } from '../../text/terms.ts';
-import { among, batches, type Queries, rowsOf, writing } from '../sql.ts';
+import { among, type Queries, rowsOf, writing } from '../sql.ts';
+import { languageOf, stemmerFor } from './inflections.ts';
+import { dropOutdatedIndex } from './outdated.ts';
 import { addPostings, removePostings, shelfOf } from './postings.ts';
 
 /** Characters indexed in one transaction. A passage also counts for its row. */
 const BATCH_CHARACTERS = 500_000;
 const ROW_CHARACTERS = 200;
 const REMOVAL_BATCH = 200;
+const LONGEST_STRETCH_MS = 20;
 
 interface Passage {
   pageId: number;
@@ -24,15 +28,29 @@ interface Passage {
 
 export const splitTerms = (stored: string): string[] => (stored ? stored.split(' ') : []);
 
-function* passagesOf(list: StoredPage[]): Generator<Passage> {
+/** In batches for one transaction each. It pauses often, so that a server goes on answering beside a large page. */
+async function* passagesOf(list: StoredPage[]): AsyncGenerator<Passage[]> {
+  let [batch, weight, paused] = [[] as Passage[], 0, performance.now()];
   for (const page of list) {
-    const titleTerms = termsOf(page.title);
+    const stemsOf = stemmerFor(await languageOf(page.text));
+    const keysOf = (text: string): string[] => termsOf(text).concat(stemsOf(text));
+    const titleTerms = keysOf(page.title);
     for (const { start, end } of splitPassages(page.text, page.format)) {
       const text = page.text.slice(start, end);
-      const above = new Set([...titleTerms, ...termsOf(headingPathAt(page.text, page.format, start).join('\n'))]);
-      yield { pageId: page.id, start, text, terms: [...above, ...termsOf(text)] };
+      const above = new Set([...titleTerms, ...keysOf(headingPathAt(page.text, page.format, start).join('\n'))]);
+      batch.push({ pageId: page.id, start, text, terms: [...above, ...keysOf(text)] });
+      weight += text.length + ROW_CHARACTERS;
+      if (weight >= BATCH_CHARACTERS) {
+        yield batch;
+        [batch, weight] = [[], 0];
+      }
+      if (performance.now() - paused > LONGEST_STRETCH_MS) {
+        await setImmediate();
+        paused = performance.now();
+      }
     }
   }
+  if (batch.length > 0) yield batch;
 }
 
 /** Passages that are there already, or whose page has been forgotten meanwhile, are left out. */
@@ -58,9 +76,10 @@ async function insertPassages(tx: Queries, shelf: string, batch: Passage[]): Pro
 
 /** Safe to repeat, and to run in several processes at once: each passage is counted once. */
 export async function indexPages(db: NodePgDatabase, list: StoredPage[]): Promise<void> {
+  if (list.length > 0) await dropOutdatedIndex(db);
   for (const owner of new Set(list.map((page) => page.owner))) {
     const owned = list.filter((page) => page.owner === owner);
-    for (const batch of batches(passagesOf(owned), BATCH_CHARACTERS, ({ text }) => text.length + ROW_CHARACTERS)) {
+    for await (const batch of passagesOf(owned)) {
       await writing(db, (tx) => insertPassages(tx, shelfOf(owner), batch));
     }
     const ids = owned.map(({ id }) => id);

@@ -3,6 +3,8 @@
 import { type SQL, sql } from 'drizzle-orm';
 import { passages, postings, shelves, terms } from '../../../drizzle/recall.ts';
 import { among, type Queries, rowsOf } from '../sql.ts';
+import { isStem } from './inflections.ts';
+import { TERMS_VERSION } from './version.ts';
 
 /** A posting: the passage's id (4 bytes), how often it has the term (1) and its length in terms (2). */
 const POSTING_BYTES = 7;
@@ -46,23 +48,28 @@ function pack(fields: number[]): Buffer {
   return packed;
 }
 
+/** A stem only repeats a word that is counted already. */
+const lengthOf = (terms: string[]): number => terms.reduce((length, term) => length + Number(!isStem(term)), 0);
+
 function invert(list: IndexedPassage[]): Map<string, number[]> {
   const byTerm = new Map<string, number[]>();
   for (const { id, terms } of list) {
+    const length = lengthOf(terms);
     for (const term of terms) {
       const fields = byTerm.get(term);
-      if (!fields) byTerm.set(term, [id, 1, terms.length]);
+      if (!fields) byTerm.set(term, [id, 1, length]);
       else if (fields[fields.length - 3] === id) (fields[fields.length - 2] as number)++;
-      else fields.push(id, 1, terms.length);
+      else fields.push(id, 1, length);
     }
   }
   return byTerm;
 }
 
 async function adjustTotals(tx: Queries, shelf: string, list: IndexedPassage[], sign: 1 | -1): Promise<void> {
-  const length = list.reduce((total, { terms }) => total + terms.length, 0);
+  const length = list.reduce((total, { terms }) => total + lengthOf(terms), 0);
   await tx.execute(sql`
-    insert into ${shelves} as s values (${shelf}, ${sign * list.length}, ${sign * length})
+    insert into ${shelves} as s (shelf, passages, length, terms_version)
+    values (${shelf}, ${sign * list.length}, ${sign * length}, ${TERMS_VERSION})
     on conflict (shelf) do update set passages = s.passages + excluded.passages, length = s.length + excluded.length`);
 }
 

@@ -6,6 +6,7 @@ import { findings } from '../../../drizzle/runs.ts';
 import { type Database, retryOnDisconnect } from '../../database/connect.ts';
 import { messageOf, ResearchError } from '../../domain/errors.ts';
 import type { CallContext, Embedder } from '../../domain/providers.ts';
+import { finishIndexing } from '../pages.ts';
 import { searchableText } from '../recall-findings.ts';
 import { among, batches, type Queries, rowsOf, sha256, writing } from '../sql.ts';
 import { ensureVectorIndexes, quantise, type Subject, sketchOf } from './vectors.ts';
@@ -131,6 +132,7 @@ export async function embedPages(
   context: CallContext,
 ): Promise<void> {
   const { db } = database;
+  await retryOnDisconnect(() => finishIndexing(db, context.log));
   const { pageId, start, text } = passages;
   const atPassage = [eq(embeddings.pageId, pageId), eq(embeddings.start, start), isNull(embeddings.findingId)];
   for (const batch of batches(ids, BATCH_PAGES)) {

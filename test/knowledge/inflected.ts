@@ -1,0 +1,23 @@
+/** A query, and a sentence that has its word in another form. Model-written. */
+export const INFLECTED = [
+  ['Häusern', 'Das Haus steht seit dem Winter leer und wird nun verkauft.'],
+  ['Vertrag', 'In den Verträgen ist die Frist nicht genannt.'],
+  ['cheval', 'Les chevaux dorment debout dans le pré.'],
+  ['canción', 'Las canciones del disco fueron grabadas en una semana.'],
+  ['biblioteche', 'La biblioteca della città apre alle nove del mattino.'],
+  ['eleição', 'As eleições não foram adiadas pelo governo.'],
+  ['bibliotheken', 'De bibliotheek van het dorp is op zondag gesloten.'],
+  ['bibliotek', 'Biblioteket är stängt på söndagar och öppnar på måndag.'],
+  ['kirjastossa', 'Kirjaston ovet avataan yhdeksältä ja suljetaan kuudelta.'],
+  ['könyvtárban', 'A könyvtár hétfőn zárva van, és kedden nyit.'],
+  ['bibliotecii', 'Bibliotecile din oraș sunt închise în această săptămână.'],
+  ['umowa', 'W umowach nie ma mowy o terminie płatności.'],
+  ['knihovna', 'V knihovnách je v neděli zavřeno, protože se uklízí.'],
+  ['библиотеки', 'Городская библиотека открыта с девяти утра.'],
+  ['городской', 'Городская баня закрыта.'],
+  ['законів', 'Новий закон ухвалено вчора.'],
+  ['βιβλιοθήκης', 'Η βιβλιοθήκη ανοίγει στις εννέα.'],
+  ['مكتبة', 'تفتح المكتبة في التاسعة.'],
+  ['الكتاب', 'هذا كِتاب جديد.'],
+  ['التزام', 'وبالالتزام ننجح.'],
+];
