@@ -1,11 +1,11 @@
+// Which findings repeat, confirm or dispute each other. Code knows only sameness; the rest takes a judge.
 import type { Confidence, Learning, Tier } from '../domain/result.ts';
 import { termsOf } from '../text/terms.ts';
-import { senseFault } from './claims.ts';
-import { figureFault } from './figures/compare.ts';
-import { nameFault } from './names.ts';
-import { synonymsOf } from './opposites.ts';
+import type { Judge } from './judge.ts';
+import type { ModelJudge, Relation } from './model-judge.ts';
 import { siteOf, TIER_WEIGHTS } from './source-score.ts';
-import { countShared, type Fault, type Reading, read } from './wording.ts';
+import { spelling } from './verbatim.ts';
+import { countShared } from './wording.ts';
 
 export interface Referenced<Id> {
   id: Id;
@@ -28,109 +28,115 @@ export interface CrossReference<Id> {
   disagreements: [Id, Id][];
 }
 
-interface Entry<Id> extends Referenced<Id> {
-  reading: Reading;
-  /** The claim's terms, with one for all the words that point the same way. */
-  terms: Set<string>;
-  /** Runs of three terms of the quote. */
-  shingles: Set<string>;
-  site: string;
+export interface PairRuling<Id> {
+  ids: [Id, Id];
+  relation: Relation;
 }
 
-/** The share of their terms that two claims must have in common to say the same thing. */
-const SAME_POINT = 0.6;
-const NEAR_COPY = 0.7;
-/** Two authors may well write the same short sentence. */
-const SHORTEST_COPY = 5;
+interface Entry<Id> extends Referenced<Id> {
+  /** The claim and the quote, each in one spelling. */
+  said: string;
+  quoted: string;
+  terms: Set<string>;
+  /** The context's first line, and the others. */
+  place: string;
+  neighbours: string[];
+  site: string;
+  /** Sites that publish copies of one page are one voice. */
+  voice: string;
+}
+
+const MOST_PAIRS = 20;
+/** So that one much-repeated fact does not take every place. */
+const MOST_PAIRS_A_FINDING = 3;
+/** The share of their terms that two claims must have in common to be worth a judge's look. */
+const RELATED = 0.4;
 const NAMES_NO_SUBJECT =
   /^(?:it|its|this|that|these|those|they|their|he|she|his|her|the (?:default|value|maximum|minimum|limit))\b(?! (?:value |setting )?(?:of|for)\b)|^\|/i;
 
-function entryOf<Id>(item: Referenced<Id>): Entry<Id> {
-  const reading = read(item.claim);
-  const quoted = termsOf(item.quote);
-  return {
-    ...item,
-    reading,
-    terms: new Set(
-      reading.words.filter(({ term, figure }) => term && !figure).map((word) => synonymsOf(word)[0] ?? word.term),
-    ),
-    shingles: new Set(quoted.slice(2).map((term, index) => `${quoted[index]} ${quoted[index + 1]} ${term}`)),
-    site: siteOf(item.url),
-  };
+/** The best tier first. */
+function entriesOf<Id>(items: Referenced<Id>[]): Entry<Id>[] {
+  const voices = new Map<string, string>();
+  return items
+    .toSorted((a, b) => TIER_WEIGHTS[b.tier] - TIER_WEIGHTS[a.tier])
+    .map((item) => {
+      const site = siteOf(item.url);
+      const voice = voices.get(item.hash) ?? site;
+      voices.set(item.hash, voice);
+      const [place = '', ...neighbours] = (item.context ?? '').split('\n');
+      const [said, quoted] = [spelling(item.claim), spelling(item.quote)];
+      return { ...item, said, quoted, terms: new Set(termsOf(item.claim)), place, neighbours, site, voice };
+    });
 }
 
-/** Each entry with the earlier ones that share enough of its terms, found through an index of the terms. */
-function* similarPairs<Id>(entries: Entry<Id>[]): Generator<[Entry<Id>, Entry<Id>]> {
-  const holders = new Map<string, number[]>();
-  for (const [index, entry] of entries.entries()) {
-    const shared = new Uint16Array(index);
-    for (const term of entry.terms) {
-      const earlier = holders.get(term) ?? [];
-      for (const other of earlier) shared[other] = (shared[other] ?? 0) + 1;
-      earlier.push(index);
-      holders.set(term, earlier);
-    }
-    for (let other = 0; other < index; other++) {
-      const earlier = entries[other] as Entry<Id>;
-      if (2 * (shared[other] ?? 0) >= SAME_POINT * (entry.terms.size + earlier.terms.size) && shared[other])
-        yield [earlier, entry];
-    }
+/** The same words among the same neighbours: one passage, wherever it is printed. */
+function samePassage<Id>(a: Entry<Id>, b: Entry<Id>): boolean {
+  if (a.quoted !== b.quoted) return false;
+  if (a.hash === b.hash) return a.place === b.place && a.neighbours.join() === b.neighbours.join();
+  return a.neighbours.some((line) => line && b.neighbours.includes(line));
+}
+
+const dependent = <Id>(a: Entry<Id>, b: Entry<Id>): boolean =>
+  a.site === b.site || a.voice === b.voice || samePassage(a, b);
+
+/** "The default is 5" says the same twice only under the same headings. */
+const sameSentence = <Id>(a: Entry<Id>, b: Entry<Id>): boolean =>
+  a.said === b.said && (!NAMES_NO_SUBJECT.test(a.said) || (a.place !== '' && a.place === b.place));
+
+/** Whether dropping `later` loses nothing. */
+function repeats<Id>(later: Entry<Id>, earlier: Entry<Id>): boolean {
+  if (later.said !== earlier.said) return false;
+  if (later.hash === earlier.hash) return samePassage(later, earlier);
+  return sameSentence(later, earlier) && later.site !== earlier.site && samePassage(later, earlier);
+}
+
+/** Each pair of entries that make their claim in the same words, the earlier first. */
+function* samePairs<Id>(entries: Entry<Id>[]): Generator<[Entry<Id>, Entry<Id>]> {
+  const bySentence = new Map<string, Entry<Id>[]>();
+  for (const entry of entries) {
+    const earlier = bySentence.get(entry.said) ?? [];
+    for (const other of earlier) yield [other, entry];
+    bySentence.set(entry.said, [...earlier, entry]);
   }
 }
 
-function isCopy<Id>(a: Entry<Id>, b: Entry<Id>): boolean {
-  const shorter = Math.min(a.shingles.size, b.shingles.size);
-  return a.hash === b.hash || (shorter >= SHORTEST_COPY && countShared(a.shingles, b.shingles) >= NEAR_COPY * shorter);
-}
-
-function sameSubject<Id>(a: Entry<Id>, b: Entry<Id>): boolean {
-  if (![a, b].some(({ reading }) => NAMES_NO_SUBJECT.test(reading.text))) return true;
-  return a.hash === b.hash ? a.context === b.context : Boolean(a.context) && a.context === b.context;
-}
-
-const EMPTY = read('');
-
-/** Why `other` does not bear out `claim`, if it does not. */
-function faultAgainst(claim: Reading, other: Reading): Fault | undefined {
-  return (
-    nameFault(claim, [other], [other]) ??
-    figureFault(claim, [{ quote: other, context: EMPTY }]) ??
-    senseFault(claim, [other])
-  );
-}
-
-/** The same words about the same names, with one figure, direction or negation that differs. */
-function disagree<Id>(a: Entry<Id>, b: Entry<Id>): boolean {
-  const [first, second] = [a.reading, b.reading];
-  const only = (mine: Entry<Id>, theirs: Entry<Id>): number => mine.terms.size - countShared(mine.terms, theirs.terms);
-  const differing = Math.max(only(a, b), only(b, a));
-  if (differing > 1 || countShared(a.terms, b.terms) < 2) return false;
-  if (nameFault(first, [second], [second]) ?? nameFault(second, [first], [first])) return false;
-  const unshared = (mine: Reading, theirs: Reading): Reading['words'] =>
-    mine.words.filter(({ term, figure }) => figure && !theirs.words.some((word) => word.term === term));
-  const [mine, theirs] = [unshared(first, second), unshared(second, first)];
-  if (mine.length + theirs.length === 0) {
-    // One different word must be the opposite itself: "cats may" and "dogs may not" do not disagree.
-    const sense = senseFault(first, [second]);
-    return Boolean(sense) && (differing === 0 || /where the source says/.test(sense?.reason ?? ''));
+function duplicatesAmong<Id>(entries: Entry<Id>[]): Map<Id, Id> {
+  const duplicateOf = new Map<Id, Id>();
+  for (const [a, b] of samePairs(entries)) {
+    if (!duplicateOf.has(a.id) && !duplicateOf.has(b.id) && repeats(b, a)) duplicateOf.set(b.id, a.id);
   }
-  // Another year or version makes it another fact, unless the year is all that is stated.
-  const kinds = [mine[0]?.figure?.kind, theirs[0]?.figure?.kind];
-  const isTheFact =
-    kinds[0] === 'amount' ||
-    (kinds[0] === 'year' &&
-      first.figures.length === 1 &&
-      /\b(?:founded|born|died|established|built|opened|invented|launched|released)\b/.test(first.text));
-  if (differing > 0 || mine.length !== 1 || theirs.length !== 1 || kinds[0] !== kinds[1] || !isTheFact) return false;
-  if (mine[0]?.figure?.bound && theirs[0]?.figure?.bound) return false;
-  return [faultAgainst(first, second), faultAgainst(second, first)].every((fault) => fault?.kind === 'contradicted');
+  return duplicateOf;
 }
 
-/** Sites that publish copies of one page are one voice. */
-function voicesOf<Id>(entries: Entry<Id>[]): (entry: Entry<Id>) => string {
-  const firstSite = new Map<string, string>();
-  for (const { hash, site } of entries) if (!firstSite.has(hash)) firstSite.set(hash, site);
-  return ({ hash, site }) => firstSite.get(hash) ?? site;
+/** Independent claims that share enough of their terms, the most alike first. */
+function relatedPairs<Id>(entries: Entry<Id>[]): [Entry<Id>, Entry<Id>][] {
+  const related: { pair: [Entry<Id>, Entry<Id>]; likeness: number }[] = [];
+  for (const [at, b] of entries.entries()) {
+    for (const a of entries.slice(0, at)) {
+      if (dependent(a, b) || sameSentence(a, b)) continue;
+      const shared = countShared(a.terms, b.terms);
+      const likeness = (2 * shared) / (a.terms.size + b.terms.size);
+      if (shared >= 2 && likeness >= RELATED) related.push({ pair: [a, b], likeness });
+    }
+  }
+  return related.sort((a, b) => b.likeness - a.likeness).map(({ pair }) => pair);
+}
+
+/** Asks, in one call, about the pairs from different sites that are likeliest to agree or disagree. */
+export async function judgePairs<Id>(items: Referenced<Id>[], judge: Judge): Promise<PairRuling<Id>[]> {
+  const entries = entriesOf(items);
+  const duplicateOf = duplicatesAmong(entries);
+  const pairs: [Entry<Id>, Entry<Id>][] = [];
+  for (const pair of relatedPairs(entries.filter(({ id }) => !duplicateOf.has(id)))) {
+    const hasRoom = (entry: Entry<Id>): boolean =>
+      pairs.filter((chosen) => chosen.includes(entry)).length < MOST_PAIRS_A_FINDING;
+    if (pairs.length < MOST_PAIRS && pair.every(hasRoom)) pairs.push(pair);
+  }
+  if (pairs.length === 0) return [];
+  const shown = ({ claim, said, place }: Entry<Id>): string =>
+    place && NAMES_NO_SUBJECT.test(said) ? `(${place}) ${claim}` : claim;
+  const relations = await (judge as ModelJudge).compare(pairs.map(([a, b]) => [shown(a), shown(b)]));
+  return pairs.map(([a, b], at) => ({ ids: [a.id, b.id], relation: relations[at] ?? 'different' }));
 }
 
 function confidenceOf(tiers: Tier[]): Confidence {
@@ -139,48 +145,35 @@ function confidenceOf(tiers: Tier[]): Confidence {
   return authoritative === 1 || tiers.filter((tier) => tier === 'reputable').length >= 2 ? 'medium' : 'low';
 }
 
-/** Compares a run's findings with each other. Of duplicates, the one from the best tier is kept, and then the first. */
-export function crossReference<Id>(items: Referenced<Id>[]): CrossReference<Id> {
-  const entries = items.map(entryOf).sort((a, b) => TIER_WEIGHTS[b.tier] - TIER_WEIGHTS[a.tier]);
-  const voiceOf = voicesOf(entries);
-  const dependent = (a: Entry<Id>, b: Entry<Id>): boolean =>
-    a.site === b.site || voiceOf(a) === voiceOf(b) || isCopy(a, b);
-  const support = new Map(entries.map((entry) => [entry, [entry]]));
-  const duplicateOf = new Map<Id, Id>();
-  const disputes: [Entry<Id>, Entry<Id>][] = [];
+/**
+ * Compares a run's findings with each other. Of duplicates, the one from the best tier is kept, and then the first.
+ * Rulings on findings that are not among `items` are ignored.
+ */
+export function crossReference<Id>(items: Referenced<Id>[], rulings: PairRuling<Id>[] = []): CrossReference<Id> {
+  const entries = entriesOf(items);
+  const duplicateOf = duplicatesAmong(entries);
+  const kept = new Map(entries.filter(({ id }) => !duplicateOf.has(id)).map((entry) => [entry.id, entry]));
+  const ruled = (wanted: Relation): [Entry<Id>, Entry<Id>][] =>
+    rulings.flatMap(({ ids, relation }) => {
+      const [a, b] = ids.map((id) => kept.get(duplicateOf.get(id) ?? id));
+      return relation === wanted && a && b && a !== b ? [[a, b]] : [];
+    });
 
-  for (const [a, b] of similarPairs(entries)) {
-    if (duplicateOf.has(a.id) || duplicateOf.has(b.id) || !sameSubject(a, b)) continue;
-    const shared = countShared(a.terms, b.terms);
-    const bearsOut = (claim: Entry<Id>, other: Entry<Id>, share: number): boolean =>
-      shared >= share * claim.terms.size && !faultAgainst(claim.reading, other.reading);
-    if (dependent(a, b) && bearsOut(b, a, 0.9)) {
-      duplicateOf.set(b.id, a.id);
-    } else if (a.site !== b.site && disagree(a, b)) {
-      disputes.push([a, b]);
-    } else {
-      for (const [claim, other] of [
-        [a, b],
-        [b, a],
-      ] as const) {
-        const voices = support.get(claim) ?? [];
-        if (!voices.some((voice) => dependent(voice, other)) && bearsOut(claim, other, 0.7)) voices.push(other);
-      }
-    }
+  const voices = new Map(entries.map((entry) => [entry, [entry]]));
+  const confirm = (claim: Entry<Id>, other: Entry<Id>): void => {
+    const heard = voices.get(claim) ?? [];
+    if (!heard.some((voice) => dependent(voice, other))) heard.push(other);
+  };
+  const identical = [...samePairs([...kept.values()])].filter(([a, b]) => sameSentence(a, b));
+  for (const [a, b] of [...identical, ...ruled('agree')]) {
+    confirm(a, b);
+    confirm(b, a);
   }
-
-  const isKept = ({ id }: Entry<Id>): boolean => !duplicateOf.has(id);
-  const standing = [...support].map(([{ id }, [self, ...others]]) => ({ id, self, others: others.filter(isKept) }));
   return {
-    corroboratedBy: new Map(standing.map(({ id, others }) => [id, others.map((other) => other.id)])),
+    corroboratedBy: new Map([...voices].map(([{ id }, [, ...others]]) => [id, others.map((other) => other.id)])),
     duplicateOf,
-    confidence: new Map(
-      standing.map(({ id, self, others }) => [
-        id,
-        confidenceOf([self as Entry<Id>, ...others].map(({ tier }) => tier)),
-      ]),
-    ),
-    disagreements: disputes.filter((pair) => pair.every(isKept)).map(([a, b]) => [a.id, b.id]),
+    confidence: new Map([...voices].map(([{ id }, heard]) => [id, confidenceOf(heard.map(({ tier }) => tier))])),
+    disagreements: ruled('disagree').map(([a, b]) => [a.id, b.id]),
   };
 }
 

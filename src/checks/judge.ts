@@ -3,6 +3,7 @@ import { askJson } from '../domain/ask-json.ts';
 import type { CallContext, LanguageModel } from '../domain/providers.ts';
 import { tagged } from '../text/prompt.ts';
 import { estimateTokens, oneLine } from '../text/text.ts';
+import { type ModelJudge, modelJudge } from './model-judge.ts';
 
 const VERDICTS = ['supported', 'contradicted', 'not-stated'] as const;
 const MOST_IN_BATCH = 20;
@@ -17,7 +18,10 @@ export interface JudgedPair {
 }
 
 /** Null when the judge could not be asked, and code's checks stand alone. */
-export type Judge = (pairs: JudgedPair[]) => Promise<JudgeVerdict[] | null>;
+export type Judge = ((pairs: JudgedPair[]) => Promise<JudgeVerdict[] | null>) & Partial<ModelJudge>;
+
+export const createJudge = (model: LanguageModel, context: CallContext): Judge =>
+  Object.assign((pairs: JudgedPair[]) => judgeSupport(model, pairs, context), modelJudge(model, context));
 
 const SYSTEM = `You are a strict fact-checker. Rule on each statement from the evidence that it names and nothing else: not other evidence, not what you know.
 - supported: the evidence says it, in any words or language, or it follows from the evidence by plain reasoning. A comparison, recommendation or summary is supported when all its premises are there.

@@ -3,7 +3,7 @@
 import { termsOf, termsOfWord } from '../text/terms.ts';
 import { fold, matchesOf, plainText, wordSet } from '../text/text.ts';
 import { type Figure, figuresIn } from './figures/find.ts';
-import { HAN_NUMBER, inDigits } from './figures/numbers.ts';
+import { CASED_UNITS, HAN_NUMBER, inDigits } from './figures/numbers.ts';
 
 export interface Word {
   raw: string;
@@ -60,23 +60,28 @@ export const isEnglish = (text: string): boolean =>
 
 /** One spelling for quotation marks, signs, digits and a few abbreviations, without markup or reference marks. */
 export function normalised(markdown: string): string {
-  return plainText(markdown)
-    .replace(/\[(?:\^[\w-]{1,20}|F?\d{1,3}(?:[,–-] ?F?\d{1,3}){0,9})\]|[⁰¹²³⁴-⁹]/g, '')
-    .normalize('NFKC')
-    .replace(/[‘’ʼ`]/g, "'")
-    .replace(/[“”„«»]|''/g, '"')
-    .replace(/[−‐‑]/g, '-')
-    .replace(/[٠-٩۰-۹]/g, (digit) => String(digit.charCodeAt(0) % 16))
-    .replace(/[०-९]/g, (digit) => String(digit.charCodeAt(0) - 0x966))
-    .replace(/\bQ([1-4])\b/g, (_, quarter) => `${['1st', '2nd', '3rd', '4th'][quarter - 1]} quarter`)
-    .replace(/\b(non)-(?=\p{Ll})/giu, '$1')
-    .replace(/\b24[/x]7\b/g, 'around the clock')
-    .replace(HAN_NUMBER, inDigits)
-    .replace(/\bFY ?(?=\d)/g, 'fiscal ')
-    .replace(/\bv(?=\d)/g, 'version ')
-    .replace(/ (?=n't\b|'s\b)/g, '')
-    .replace(/ {2,}/g, ' ')
-    .trim();
+  return (
+    plainText(markdown)
+      .replace(/\[(?:\^[\w-]{1,20}|F?\d{1,3}(?:[,–-] ?F?\d{1,3}){0,9})\]|[⁰¹²³⁴-⁹]/g, '')
+      .normalize('NFKC')
+      .replace(/[‘’ʼ`]/g, "'")
+      .replace(/[“”„«»]|''/g, '"')
+      .replace(/[−‐‑]/g, '-')
+      .replace(/[٠-٩۰-۹]/g, (digit) => String(digit.charCodeAt(0) % 16))
+      .replace(/[०-९]/g, (digit) => String(digit.charCodeAt(0) - 0x966))
+      .replace(/\bQ([1-4])\b/g, (_, quarter) => `${['1st', '2nd', '3rd', '4th'][quarter - 1]} quarter`)
+      .replace(/\b(non)-(?=\p{Ll})/giu, '$1')
+      .replace(/\b24[/x]7\b/g, 'around the clock')
+      .replace(HAN_NUMBER, inDigits)
+      .replace(/(?<=\d) ?(mWh|mW|mA|(?<!\d{4} )A)\b(?![-.]\w)/g, (_, symbol) => ` ${CASED_UNITS[symbol]}`)
+      // Accounts put a negative change in parentheses.
+      .replace(/\((\d[\d.,]{0,12})\) ?%|(?<=\| ?)\((\d[\d.,]{0,12}) ?%\)/g, '-$1$2%')
+      .replace(/\bFY ?(?=\d)/g, 'fiscal ')
+      .replace(/\bv(?=\d)/g, 'version ')
+      .replace(/ (?=n't\b|'s\b)/g, '')
+      .replace(/ {2,}/g, ' ')
+      .trim()
+  );
 }
 
 export function read(markdown: string): Reading {

@@ -1,6 +1,6 @@
-import { segment } from 'sentencex';
 import type { Span, TextFormat } from '../domain/pages.ts';
 import { type Block, blockIndexAt, blocksOf } from './blocks.ts';
+import { segment } from './segmenter.ts';
 import { LINK_TARGET } from './text.ts';
 
 export type Sentence = Span & { kind: Block['kind'] };
@@ -11,6 +11,12 @@ const LONG_PASSAGE = 1200;
 export const LONGEST_SENTENCE = 2400;
 const POSSIBLE_END = /[.!?…।؟]["'”’)\]*_]{0,4}(?:\[[^\s[\]]{1,12}\]){0,9}\s+(?!\p{Ll}{1,30}\b)|[。！？]+[」』”）]?/gu;
 
+/** Abbreviations that a capital or a figure follows within a sentence, as in "1,25 Mio. Euro". */
+const ABBREVIATION =
+  /(?<![\p{L}.])(?:Mio|Mrd|Tsd|Mill|mln|mld|млн|млрд|тыс|bzw|ca|Nr|vgl|ggf|inkl|zzgl|sog|Abs|z\. ?B|d\. ?h|u\. ?a)\./gu;
+/** Stops that follow a closed quotation, as in `"Go on." ... Then`, make sentencex panic. */
+const STOPS_AFTER_QUOTATION = /(?<=[.!?。！？]["'”’»«」』] {0,8})[.!?。！？][.!?。！？ ]*/g;
+
 const blank = (hidden: string): string => 'X'.repeat(hidden.length);
 
 /** The same length of text, without what misleads the segmenter: line breaks, addresses, code and emphasis. */
@@ -19,6 +25,8 @@ const masked = (text: string): string =>
     .replace(/\s/g, ' ')
     .replace(LINK_TARGET, blank)
     .replace(/`[^`]{1,200}`|[\ud800-\udfff]+/g, blank)
+    .replace(ABBREVIATION, blank)
+    .replace(STOPS_AFTER_QUOTATION, (stops) => ' '.repeat(stops.length))
     .replace(/([.!?])([*_]{1,3}|(?:\[\^?\w{1,8}\]){1,9})(?= |$)/g, (_, stop, closer) => `${blank(closer)}${stop}`);
 
 export function trimmed(text: string, start: number, end: number): Span {
@@ -33,7 +41,7 @@ export function sentenceEnds(text: string): number[] {
   const prose = masked(text);
   const ends: number[] = [];
   let at = 0;
-  for (const sentence of segment('en', prose)) {
+  for (const sentence of segment(prose)) {
     const found = prose.indexOf(sentence, at);
     if (found < 0) continue;
     at = found + sentence.length;

@@ -3,7 +3,8 @@
 import { read } from '../wording.ts';
 import { roundsTo } from './compare.ts';
 import type { Figure } from './find.ts';
-import { PERCENT } from './numbers.ts';
+import { PERCENT, valuesOf } from './numbers.ts';
+import { isRounding, readingsOf } from './rounding.ts';
 
 export interface Calculation {
   expression: string;
@@ -11,7 +12,7 @@ export interface Calculation {
 }
 
 /** For percentages, averages and changes of unit. Only 1 and 100 may also be added or subtracted. */
-const FACTORS = new Set([1, 2, 3, 4, 7, 8, 12, 24, 30, 52, 60, 100, 365, 1000, 1024, 3600, 8760, 1e6, 1e9]);
+export const FACTORS = new Set([1, 2, 3, 4, 7, 8, 12, 24, 30, 52, 60, 100, 365, 1000, 1024, 3600, 8760, 1e6, 1e9]);
 const LONGEST_EXPRESSION = 300;
 
 type Token = string | Figure;
@@ -101,4 +102,36 @@ export function calculate({ expression, result }: Calculation, cited: Figure[], 
   if (stated.unit) return [figure];
   // A bare result takes whichever unit the sentence gives it, and a bare ratio may be told as a percentage.
   return [figure, { ...figure, unit: PERCENT, values: figure.values.map((value) => value * 100) }];
+}
+
+/** A calculation, evaluated. Whether its operands are cited is for each statement that uses it. */
+export interface Working {
+  shown: string;
+  operands: Figure[];
+  /** The result as it was written, and then its exact value. */
+  results: number[];
+  /** Why the result is wrong, if it is. */
+  error?: string;
+}
+
+export function workOut({ expression, result }: Calculation): Working {
+  const tokens = expression.length > LONGEST_EXPRESSION ? [] : tokensOf(expression);
+  const operands = tokens.filter((token) => typeof token === 'object');
+  const [stated] = read(result).figures;
+  const working = { shown: `${expression} = ${result}`, operands, results: stated?.values ?? [] };
+  // Operands may be written with a decimal comma, and with or without their scale or percent sign.
+  const outcomes = [false, true].flatMap((foreign) => {
+    const bare = ({ digits, values }: Figure): number => valuesOf(digits, foreign).at(-1) ?? values[0] ?? Number.NaN;
+    return [
+      evaluate(tokens, (operand) => bare(operand) * operand.scale),
+      evaluate(tokens, (operand) => (bare(operand) * operand.scale) / (operand.unit === PERCENT ? 100 : 1)),
+    ];
+  });
+  if (!stated || operands.length < 2 || !Number.isFinite(outcomes[0])) return { ...working, results: [] };
+  const exact = outcomes
+    .flatMap((value) => [1, 100, 1e-3, 1e-6, 1e-9, 1e-12, 1e3].map((factor) => Math.abs(value) * factor))
+    .find((value) => readingsOf(stated).some((written) => isRounding(written, value, stated)));
+  return exact === undefined
+    ? { ...working, error: `${expression} is ${Number(outcomes[0]?.toPrecision(6))}, not ${result}.` }
+    : { ...working, results: [...readingsOf(stated), exact] };
 }

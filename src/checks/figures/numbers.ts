@@ -163,6 +163,7 @@ export const UNITS = new Map([
     }),
     ...units('volume', { 'ml millilitres milliliters': 1e-3, 'litre litres liter liters': 1, 'gallon gallons': 3.785 }),
     ...units('power', {
+      'milliwatt milliwatts': 1e-3,
       'w watt watts': 1,
       'kw kilowatt kilowatts': 1e3,
       'mw megawatt megawatts': 1e6,
@@ -170,17 +171,31 @@ export const UNITS = new Map([
       'tw terawatt terawatts': 1e12,
     }),
     ...units('energy', {
+      milliwatt_hours: 1e-3,
       'wh watt_hours': 1,
       'kwh kilowatt_hour kilowatt_hours': 1e3,
       'mwh megawatt_hour megawatt_hours': 1e6,
       'gwh gigawatt_hour gigawatt_hours': 1e9,
       'twh terawatt_hour terawatt_hours': 1e12,
     }),
+    ...units('voltage', { 'mv millivolt millivolts': 1e-3, 'v volt volts': 1, 'kv kilovolt kilovolts': 1e3 }),
+    ...units('current', { 'milliamp milliamps milliamperes': 1e-3, 'amp amps ampere amperes': 1 }),
+    ...units('charge', { 'mah milliamp_hours': 1e-3, 'ah amp_hours ampere_hours': 1 }),
+    ...units('resistance', { 'ω ohm ohms': 1, 'kω kilohms': 1e3 }),
+    ...units('pressure', { 'pa pascals': 1, hpa: 100, kpa: 1e3, mpa: 1e6, psi: 6894.76 }),
     ...units('frequency', { 'hz hertz': 1, khz: 1e3, 'mhz megahertz': 1e6, 'ghz gigahertz': 1e9 }),
     ...units('Celsius', { '°c °_c celsius degrees_celsius degrees_c': 1 }),
     ...units('Fahrenheit', { '°f °_f fahrenheit degrees_fahrenheit degrees_f': 1 }),
   ]),
 ]);
+
+/** Symbols that only their case tells from another unit or a word: mW is not MW. */
+export const CASED_UNITS: Record<string, string> = {
+  mWh: 'milliwatt hours',
+  mW: 'milliwatts',
+  mA: 'milliamps',
+  A: 'amps',
+};
 
 /** A pattern for any of these spellings, longest first. One that ends in a cased letter must end a word. */
 export function anyOf(spellings: Iterable<string>): string {

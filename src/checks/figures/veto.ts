@@ -1,0 +1,154 @@
+// Finds a figure that cannot have come from a statement's evidence. Whatever might have is left to the judge.
+import { countShared, isForeign, type Reading } from '../wording.ts';
+import { FACTORS, type Working } from './arithmetic.ts';
+import { derivedFor } from './derive.ts';
+import type { Figure } from './find.ts';
+import { type Given, scalesNamedIn, sizesOf } from './given.ts';
+import { PERCENT, UNITS, type Unit } from './numbers.ts';
+import { isRounding, readingsOf } from './rounding.ts';
+
+export interface FigureBasis {
+  givens: Given[];
+  /** The header of the table that the statement stands in. */
+  header?: string;
+  workings: Working[];
+}
+
+export interface FigureAccount {
+  veto?: string;
+  /** The figures that shown arithmetic gives. */
+  computed: Map<Figure, Working>;
+}
+
+/** A writer counts this far by itself: "three options". */
+const SMALL_COUNT = 12;
+const THOUSANDS = [1, 1e3, 1e6, 1e9];
+/** A worked example may choose its own count: "a team of 25 would pay". */
+const SUPPOSES = /\b(?:if|would|suppos\w+|assum\w+|say|e\.g|for (?:an?|example|instance))\b/i;
+const ALL_UNITS = [...new Set(UNITS.values())];
+
+/** "$" is also Canada's and Australia's sign, and whether a change is in percent or in points is for the judge. */
+const familyOf = ({ dimension }: Unit): string =>
+  dimension.replace(/^money (?:CAD|AUD)$/, 'money USD').replace('points', 'percent');
+const isMoney = ({ unit }: Figure): boolean => unit?.dimension.startsWith('money') ?? false;
+
+/** What the given figure must be multiplied by to be in the stated one's unit. None, if it is another kind of thing. */
+function conversions({ unit: stated }: Figure, { figure, units }: Given, foreign: boolean): number[] {
+  const into = (wanted: Unit): number[] =>
+    units
+      .filter((unit) => familyOf(unit) === familyOf(wanted))
+      .flatMap(({ factor }) => {
+        const ratio = factor / wanted.factor;
+        return wanted.dimension === 'data' ? [ratio, 1000 ** (Math.log2(ratio) / 10)] : [ratio];
+      });
+  if (!stated)
+    return [1, ...(figure.unit === PERCENT ? [0.01] : []), ...(foreign && figure.unit ? ALL_UNITS.flatMap(into) : [])];
+  if (figure.unit) return into(stated);
+  if (stated !== PERCENT) return [1, ...into(stated)];
+  return [...into(stated), ...((figure.values[0] ?? 1) < 1 ? [100] : []), ...(foreign ? [1] : [])];
+}
+
+/** Holds one statement's figures against what it was given. */
+export function accountForFigures(statement: Reading, { givens, header, workings }: FigureBasis): FigureAccount {
+  const foreign = isForeign(statement.text);
+  const named = scalesNamedIn(`${header ?? ''}\n${statement.text}`);
+
+  /** Whether the figure may stand for this size. */
+  function states(figure: Figure, size: number, readings = readingsOf(figure)): boolean {
+    const unseenScale = (header !== undefined || foreign) && !figure.unit;
+    const scales = figure.scale > 1 ? [figure.scale] : [...(unseenScale ? THOUSANDS : [1]), ...named];
+    // In another language, "about" and "more than" are words that are not known here.
+    const loosened: Figure = foreign && !figure.bound && figure.scale > 1 ? { ...figure, bound: 'about' } : figure;
+    return readings.some((value) => scales.some((scale) => isRounding(value, size / scale, loosened)));
+  }
+
+  function isGiven(figure: Figure, given: Given): boolean {
+    if (given.figure.kind === 'date')
+      return !figure.unit && given.figure.values.some((date) => figure.values.includes(date % 100));
+    const sizes = sizesOf(given, isMoney(figure));
+    if (figure.kind === 'year') {
+      const reach = given.figure.kind !== 'year' ? 0 : figure.text.endsWith('s') || figure.bound ? 10 : 1;
+      return sizes.some((size) => Math.abs(size - (figure.values[0] ?? 0)) <= reach);
+    }
+    return conversions(figure, given, foreign).some((by) => sizes.some((size) => states(figure, size * by)));
+  }
+
+  const isOwnCount = ({ kind, unit, scale, values }: Figure): boolean =>
+    kind === 'amount' && !unit && scale === 1 && ((values[0] ?? 0) <= SMALL_COUNT || SUPPOSES.test(statement.text));
+  /** Versions, dates, ranks and words such as "twice" or "a decade" are too loosely read to veto. */
+  const isLoose = (figure: Figure): boolean =>
+    (figure.kind !== 'amount' && figure.kind !== 'year') ||
+    isOwnCount(figure) ||
+    figure.values[0] === 0 ||
+    (Boolean(figure.spelled) &&
+      figure.scale === 1 &&
+      (figure.bound === 'about' || (figure.values[0] ?? 0) <= SMALL_COUNT));
+
+  const own = statement.figures.filter(isOwnCount).map(
+    (figure): Given => ({
+      figure,
+      scales: [1],
+      captioned: false,
+      units: [],
+      inTable: false,
+      beside: statement.terms,
+    }),
+  );
+  const known = [...givens, ...own];
+  const sizes = known.flatMap((given) =>
+    sizesOf(given).flatMap((size) =>
+      given.figure.unit === PERCENT ? [size, size / 100, 1 + size / 100, 1 - size / 100] : size,
+    ),
+  );
+  /** Arithmetic drops and adds scales freely: 1,912,400 thousands may appear as 1912.4. */
+  const atAnyScale = (figure: Figure, size: number): boolean =>
+    readingsOf(figure).some((value) =>
+      THOUSANDS.some((scale) => isRounding(value, size / scale, figure) || isRounding(value, size * scale, figure)),
+    );
+  const isOperand = (operand: Figure): boolean =>
+    operand.values.some((value) => (value <= SMALL_COUNT && Number.isInteger(value)) || FACTORS.has(value)) ||
+    sizes.some((size) => atAnyScale(operand, size));
+  const faultOf = new Map<Working, string | undefined>();
+  for (const working of workings) {
+    const stranger = working.error ? undefined : working.operands.find((operand) => !isOperand(operand));
+    const fault =
+      working.error ?? (stranger && `"${stranger.text}" in ${working.shown} is not a figure that it cites.`);
+    faultOf.set(working, fault);
+    // Later calculations may build on earlier ones.
+    if (!fault) sizes.push(...working.results);
+  }
+
+  /** A bare number in prose is an operand only of a statement that speaks of the same thing. */
+  const operands = known.filter(
+    ({ figure, inTable, beside }) =>
+      figure.unit ||
+      figure.scale > 1 ||
+      figure.kind === 'year' ||
+      inTable ||
+      foreign ||
+      countShared(beside, statement.terms) > 0,
+  );
+  function isDerived(figure: Figure): boolean {
+    if (figure.kind === 'year') return false;
+    const readings = header === undefined ? figure.values : readingsOf(figure);
+    for (const size of derivedFor(figure, operands)) if (size > 0 && states(figure, size, readings)) return true;
+    return false;
+  }
+
+  const computed = new Map<Figure, Working>();
+  for (const figure of statement.figures) {
+    if (givens.some((given) => isGiven(figure, given))) continue;
+    const giving = workings.filter(({ results }) =>
+      results.some((result) => atAnyScale(figure, result) || (figure.unit === PERCENT && states(figure, 100 * result))),
+    );
+    const sound = giving.find((working) => !faultOf.get(working));
+    if (sound) computed.set(figure, sound);
+    if (sound || isLoose(figure)) continue;
+    const wrong = giving.find(({ error }) => error);
+    if (!wrong && isDerived(figure)) continue;
+    const [shown] = wrong ? [wrong] : giving;
+    const reason = `"${figure.text}" is not in the quotes that it cites, at that scale and unit, and does not follow from their figures.`;
+    return { veto: (shown && faultOf.get(shown)) || reason, computed };
+  }
+  return { computed };
+}

@@ -1,0 +1,37 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { platformSegment } from '../../src/text/segmenter.ts';
+import { splitSentences } from '../../src/text/sentences.ts';
+
+const sentencesOf = (text: string) => splitSentences(text, 'markdown').map(({ start, end }) => text.slice(start, end));
+
+test('dots after a closed quotation are read', () => {
+  const text = 'She said, "We sail at dawn." ... Nobody came. The tide turned.';
+  expect(sentencesOf(text).join(' ')).toBe(text);
+  expect(sentencesOf(text).at(-1)).toBe('The tide turned.');
+});
+
+test('an abbreviated scale does not end a sentence', () => {
+  expect(sentencesOf('Es kostet ca. 1,25 Mio. Euro im Jahr. Das ist viel.')).toEqual([
+    'Es kostet ca. 1,25 Mio. Euro im Jahr.',
+    'Das ist viel.',
+  ]);
+});
+
+test('no punctuation makes the splitter throw or lose a word', () => {
+  const unit = fc.constantFrom('Go', ' on', ' ', '.', '...', '?', '!', '"', '“', '”', "'", '(', ')', '。', '«', '»');
+  fc.assert(
+    fc.property(fc.string({ unit, maxLength: 25 }), (rest) => {
+      const text = `So ${rest}`;
+      expect(sentencesOf(text).join('').replaceAll(' ', '')).toBe(text.replaceAll(' ', ''));
+    }),
+    { seed: 11, numRuns: 2000 },
+  );
+});
+
+test('without sentencex, titles and initials still do not end a sentence', () => {
+  expect(platformSegment('Dr. J. Okafor paid $3.50 in the U.S. Senate. See Fig. 2 now.')).toEqual([
+    'Dr. J. Okafor paid $3.50 in the U.S. Senate. ',
+    'See Fig. 2 now.',
+  ]);
+});
