@@ -13,6 +13,8 @@ import type { CallContext, PageReader } from '../domain/providers.ts';
 export interface PageSources {
   reader: PageReader;
   knowledge: Pick<KnowledgeBase, 'findPage' | 'savePages'>;
+  /** The caller's own stored copies of a document, by its URL, path, name or title. */
+  ownCopies?: (cited: string) => Promise<Page[]>;
 }
 
 const REUSE_MS = 7 * DAY_MS;

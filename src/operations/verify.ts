@@ -1,22 +1,28 @@
 // Audits anyone's report against the pages and files that it cites.
 import pLimit from 'p-limit';
 import { coverage } from '../checks/coverage.ts';
-import { type Support, supportFinder, weigh } from '../checks/find-support.ts';
+import { type Support, weigh } from '../checks/find-support.ts';
 import { type JudgedPair, type JudgeVerdict, judgeSupport } from '../checks/judge.ts';
 import { isForeign, type Reading, read } from '../checks/wording.ts';
 import type { Audit, AuditRequest, Verdict } from '../domain/audit.ts';
 import { costsOneStep, messageOf, type Notice, ResearchError, usageError } from '../domain/errors.ts';
 import { normalUrl } from '../domain/normal-url.ts';
+import { inThisProcess, type RunJob } from '../domain/process-pool.ts';
 import type { CallContext, LanguageModel, Logger } from '../domain/providers.ts';
 import { type Spend, summariseUsage } from '../domain/usage.ts';
-import { type CitedClaim, type CitedSource, claimsIn } from '../report/citations.ts';
+import type { CitedClaim, CitedSource } from '../report/citations.ts';
 import { openCited, type PageSources, pageAddress } from './cited-pages.ts';
 import type { KeptAnswers } from './kept-answers.ts';
+import { VERIFY_JOBS } from './verify-jobs.ts';
+
+export type KeptRuling = JudgeVerdict;
 
 export interface Auditor extends PageSources {
   model: LanguageModel | null;
   /** With these, a claim is never judged twice against the same words. */
-  rulings?: KeptAnswers<JudgeVerdict>;
+  rulings?: KeptAnswers<KeptRuling>;
+  /** Where the steps that take time run. By default, in this process. */
+  aside?: RunJob<typeof VERIFY_JOBS>;
   log: Logger;
 }
 
@@ -74,8 +80,13 @@ async function checkPages(
   await pLimit(PAGES_AT_ONCE).map(byPage.values(), async (citing) => {
     context.signal.throwIfAborted();
     try {
-      const find = supportFinder(await openCited(citing[0]?.url ?? '', request.folder, auditor, context));
-      for (const citation of citing) citation.support = find(citation.reading, citation.source.quoted);
+      const page = await openCited(citing[0]?.url ?? '', request.folder, auditor, context);
+      const claims = citing.map(({ claim, source }) => ({
+        text: claim.text.slice(0, LONGEST_CLAIM),
+        quoted: source.quoted,
+      }));
+      const supports = await (auditor.aside ?? inThisProcess(VERIFY_JOBS))('searchPage', page, claims);
+      for (const [at, citation] of citing.entries()) citation.support = supports[at];
     } catch (error) {
       if (!costsOneStep(error)) throw error;
       for (const citation of citing) citation.failure = error.message;
@@ -193,7 +204,7 @@ export async function auditReport(request: AuditRequest, auditor: Auditor): Prom
     warn: (notice) => warnings.push(notice),
   };
 
-  const { cited, uncited } = claimsIn(markdown);
+  const { cited, uncited } = await (auditor.aside ?? inThisProcess(VERIFY_JOBS))('claimsIn', markdown);
   const byClaim = cited.map((claim) => citationsOf(claim, folder));
   const citations = byClaim.flat();
   if (citations.length === 0) {

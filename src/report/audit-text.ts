@@ -11,6 +11,14 @@ export const VERDICT_ADVICE: Record<Verdict, string> = {
   supported: 'The source says this.',
 };
 
+export const VERDICT_NAMES: Record<Verdict, string> = {
+  contradicted: 'contradicted',
+  'not-found': 'not-found',
+  unreachable: 'unreachable',
+  likely: 'likely, unconfirmed',
+  supported: 'supported',
+};
+
 export const needsAttention = (verdict: Verdict): boolean => verdict !== 'supported' && verdict !== 'likely';
 
 /** The verdicts that occur, the worst first, each with its claims in the report's order. */
