@@ -17,6 +17,7 @@ const withoutZodLocales = {
 const entryPoints = {
   cli: 'src/cli/main.ts',
   'mcp-server': 'src/mcp/main.ts',
+  'jobs-process': 'src/jobs-process.ts',
   'embedded-host': 'src/database/embedded/main.ts',
   'embedded-worker': 'src/database/embedded/worker.ts',
   'parse-worker': 'src/documents/worker.ts',
