@@ -12,14 +12,6 @@ export interface RawDocument {
 
 export interface NamedDocument extends RawDocument {
   name: string;
-  /** A model will transcribe the `scans` that the parser returns. */
-  canSee?: boolean;
-}
-
-/** A page that is only a picture. It has no `image` if none was wanted or could be made. */
-export interface Scan {
-  page: number;
-  image?: Image;
 }
 
 /** What a parser finds. Without a title, the document goes by its name. */
@@ -28,7 +20,8 @@ export interface Content
     Partial<Pick<Page, 'title' | 'publishedAt' | 'partial' | 'paper'>> {
   /** What could not be read faithfully. Each message names the document. */
   warnings?: Notice[];
-  scans?: Scan[];
+  /** The numbers of a PDF's pages that only a picture of them would let one read. */
+  scans?: number[];
 }
 
 /** It may run on another thread, so what it takes and returns is plain data. */

@@ -1,29 +1,24 @@
 import type { Page } from '../domain/pages.ts';
-import type { CallContext, LanguageModel } from '../domain/providers.ts';
 import type { RawDocument } from './document.ts';
 import { extractContent, pageOf } from './extract.ts';
 import { FORMATS, kindOf } from './formats.ts';
 import { MAX_DOCUMENT_BYTES, noText, tooLarge } from './limits.ts';
+import { type Reader, transcribeScans } from './transcribe.ts';
 import { parseInWorker } from './worker-pool.ts';
 
 /** Up to this size, text and HTML take tens of milliseconds at most. */
 const INLINE_BYTES = 512 * 1024;
 
-/** Whoever reads a document: `context` gets the warnings, and is billed for the pages that `model` transcribes. */
-export interface Reader {
-  context: CallContext;
-  model?: LanguageModel | null;
-}
-
 /** Throws a `failed` ResearchError that names the cause. */
 export async function parseDocument(raw: RawDocument, reader?: Reader): Promise<Page> {
-  const document = { ...raw, name: raw.name ?? raw.url, canSee: Boolean(reader?.model) };
+  const document = { ...raw, name: raw.name ?? raw.url };
   const { length } = document.bytes;
   if (length === 0) throw noText(document.name);
   if (length > MAX_DOCUMENT_BYTES) throw tooLarge(document.name);
   const kind = kindOf(document);
   const isSlow = length > INLINE_BYTES || 'packed' in FORMATS[kind];
-  const content = await (isSlow ? parseInWorker({ document, kind }) : extractContent(document, kind));
+  const parsed = await (isSlow ? parseInWorker({ document, kind }) : extractContent(document, kind));
+  const content = await transcribeScans(document, parsed, reader);
   const page = pageOf(document, content);
   for (const warning of content.warnings ?? []) reader?.context.warn(warning);
   return page;

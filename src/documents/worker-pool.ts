@@ -5,6 +5,7 @@ import { Worker } from 'node:worker_threads';
 import pLimit from 'p-limit';
 import { type Notice, ResearchError } from '../domain/errors.ts';
 import { packagePath } from '../domain/package-info.ts';
+import type { Image } from '../domain/pages.ts';
 import type { Content, NamedDocument } from './document.ts';
 import type { Kind } from './formats.ts';
 import { unreadable } from './limits.ts';
@@ -13,7 +14,11 @@ export interface ParseJob {
   document: NamedDocument;
   kind: Kind;
 }
-export type ParseReply = { content: Content } | { error: Notice };
+export interface DrawJob {
+  document: NamedDocument;
+  page: number;
+}
+export type Reply<T> = { result: T } | { error: Notice };
 
 const DEADLINE_SECONDS = 120;
 const HEAP_MB = 2048;
@@ -49,7 +54,7 @@ function release(worker: Worker): void {
   idle.set(worker, setTimeout(end, IDLE_MS).unref());
 }
 
-async function ask(job: ParseJob): Promise<ParseReply> {
+async function ask<T>(job: ParseJob | DrawJob): Promise<Reply<T>> {
   const worker = takeWorker();
   const deadline = AbortSignal.timeout(DEADLINE_SECONDS * 1000);
   try {
@@ -69,8 +74,13 @@ async function ask(job: ParseJob): Promise<ParseReply> {
   }
 }
 
-export async function parseInWorker(job: ParseJob): Promise<Content> {
-  const reply = await limit(ask, job);
+async function inWorker<T>(job: ParseJob | DrawJob): Promise<T> {
+  const reply = await limit(ask<T>, job);
   if ('error' in reply) throw new ResearchError('failed', reply.error.code, reply.error.message);
-  return reply.content;
+  return reply.result;
 }
+
+export const parseInWorker = (job: ParseJob): Promise<Content> => inWorker(job);
+
+/** A picture of one page of a PDF. */
+export const drawInWorker = (job: DrawJob): Promise<Image> => inWorker(job);

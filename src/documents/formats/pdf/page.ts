@@ -1,0 +1,44 @@
+// Reads one page as far as its lines.
+import { annotationsOn } from './annotations.ts';
+import { drawingOn } from './drawing.ts';
+import { type Box, heightOf, type Sheet, widthOf } from './geometry.ts';
+import { sheetsOf } from './lines.ts';
+import type { OpenPdf } from './open.ts';
+import { wordsOn } from './words.ts';
+
+export interface PdfPage {
+  /** A `scan` has words that can be seen but not copied. A `drawing` has no words, and little else. */
+  state: 'text' | 'scan' | 'drawing' | 'blank' | 'damaged';
+  sheets: Sheet[];
+}
+
+/** Scans often carry a stamp or a page number as real text. */
+const STAMP_LETTERS = 120;
+/** A page whose letters were turned into outlines has at least this many. */
+const OUTLINE_CURVES = 1000;
+
+const areaOf = (box: Box): number => widthOf(box) * heightOf(box);
+
+export function readPage({ pdfium, handle, form }: OpenPdf, index: number): PdfPage {
+  const { call, out } = pdfium;
+  const page = call.FPDF_LoadPage(handle, index);
+  if (!page) return { state: 'damaged', sheets: [] };
+  call.FPDF_GetPageBoundingBox(page, out);
+  const bounds = pdfium.rectangle();
+  const drawing = drawingOn(pdfium, page);
+  const { words, unknown } = wordsOn(pdfium, page, bounds, drawing);
+  const { added, struck } = annotationsOn(pdfium, form, page, words);
+  call.FPDF_ClosePage(page);
+
+  const text = words.map((word) => word.text).join('');
+  // A font that does not name its letters often has the usual codes all the same.
+  const garbled =
+    (text.match(/[\p{Cc}\p{Co}\ufffd]/gu)?.length ?? 0) > text.length * (unknown > text.length / 2 ? 0.05 : 0.5);
+  if (garbled) return { state: 'scan', sheets: [] };
+  const sheets = sheetsOf([...words, ...added], struck, drawing.rules, bounds);
+  const pictured = drawing.pictures.reduce((area, box) => area + areaOf(box), 0) / areaOf(bounds);
+  const isScan =
+    text.length < STAMP_LETTERS && (pictured > (text.length < 10 ? 0.1 : 0.5) || drawing.curves > OUTLINE_CURVES);
+  if (isScan) return { state: 'scan', sheets };
+  return { state: sheets.length > 0 ? 'text' : drawing.grounds.length > 0 ? 'drawing' : 'blank', sheets };
+}
