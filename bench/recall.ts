@@ -108,15 +108,16 @@ async function load(): Promise<void> {
 async function measure(
   knowledge: KnowledgeStore,
   texts: string[],
+  atOnce = 1,
 ): Promise<{ found: RecalledPassage[][]; p50Ms: number; p95Ms: number }> {
   const ask = (text: string): Promise<RecalledPassage[]> =>
     knowledge.recallPassages({ text, scope: { kind: 'public' }, limit: TOP }, context);
   // Opens the connection and compiles the code. These are not among the timed queries.
   for (let number = 0; number < 20; number++) await ask(generatePage(number).title);
   const [found, times] = [[] as RecalledPassage[][], [] as number[]];
-  for (const text of texts) {
+  for (const some of batches(texts, atOnce)) {
     const started = performance.now();
-    found.push(await ask(text));
+    found.push(...(await Promise.all(some.map(ask))));
     times.push(performance.now() - started);
   }
   times.sort((a, b) => a - b);
@@ -169,7 +170,8 @@ async function byText(): Promise<object> {
   const texts = queries.map(({ text }) => text);
   const { found, ...times } = await measure(createKnowledgeBase(database, null), texts);
   const shares = await agreements(found);
-  return { ...times, top20AgreementPercent: percent(shares), worstQueryPercent: 100 * Math.min(...shares) };
+  const { found: _, ...fourAtOnce } = await measure(createKnowledgeBase(database, null), texts, 4);
+  return { ...times, fourAtOnce, top20AgreementPercent: percent(shares), worstQueryPercent: 100 * Math.min(...shares) };
 }
 
 async function byVector(): Promise<object> {
