@@ -1,28 +1,20 @@
 import { isUtf8 } from 'node:buffer';
 import { decodeBuffer } from 'encoding-sniffer';
-import { isBinary, type NamedDocument } from './document.ts';
-import { unreadable } from './limits.ts';
 
-/** Enough for any page's `<head>`, or for a byte order mark alone. */
-const SNIFFED_BYTES = { html: 64 * 1024, other: 3 };
+const CODE_PAGES: Record<number, string> = {
+  ...{ 932: 'shift_jis', 936: 'gbk', 949: 'euc-kr', 950: 'big5', 10000: 'macintosh', 20866: 'koi8-r' },
+  ...{ 28592: 'iso-8859-2', 28605: 'iso-8859-15', 50220: 'iso-2022-jp', 51932: 'euc-jp', 65001: 'utf-8' },
+};
 
-/** Only HTML may declare its own encoding: in other text, a `<meta charset>` is an example. */
-export const decodeText = (
-  { bytes, contentType }: { bytes: Uint8Array; contentType?: string },
-  { html } = { html: false },
-): string =>
-  decodeBuffer(bytes as Buffer, {
-    maxBytes: html ? SNIFFED_BYTES.html : SNIFFED_BYTES.other,
-    transportLayerEncodingLabel: contentType?.match(/charset="?([\w-]+)/i)?.[1],
-    defaultEncoding: isUtf8(bytes) ? 'utf-8' : 'windows-1252',
-  }).replace(/\r\n?/g, '\n');
-
-/** The text of a document in one of the text formats. */
-export function textIn(document: NamedDocument, options?: { html: boolean }): string {
-  if (!isBinary(document.bytes)) return decodeText(document, options);
-  throw unreadable(
-    document.name,
-    'unsupported-format',
-    'is not a document. Save it as PDF, Word, RTF, HTML or UTF-8 text.',
+/** For settings and the parts of an archive, which are never in a national code page. */
+export const decodeText = ({ bytes }: { bytes: Uint8Array }): string =>
+  decodeBuffer(bytes as Buffer, { maxBytes: 3, defaultEncoding: isUtf8(bytes) ? 'utf-8' : 'windows-1252' }).replace(
+    /\r\n?/g,
+    '\n',
   );
-}
+
+/** The encoding that Windows knows by this number. */
+export const encodingOfCodePage = (codePage: number): string => CODE_PAGES[codePage] ?? `windows-${codePage}`;
+
+export const decodeCodePage = (bytes: Uint8Array, codePage: number): string =>
+  decodeBuffer(bytes as Buffer, { userEncoding: encodingOfCodePage(codePage) });

@@ -8,6 +8,8 @@ export interface RawDocument {
   /** The file's name or path: its extension hints at the format, and messages use it. By default, the URL. */
   name?: string;
   contentType?: string;
+  /** For a report whose citations are wanted: all of its text is read, and links keep their addresses. */
+  keepLinks?: boolean;
 }
 
 export interface NamedDocument extends RawDocument {
@@ -24,8 +26,11 @@ export interface Content
   scans?: number[];
 }
 
+/** The attachment's own name hints at its format, and messages call it by `label`. */
+export type ReadAttachment = (attachment: NamedDocument, label: string) => Promise<Content>;
+
 /** It may run on another thread, so what it takes and returns is plain data. */
-export type Parser = (document: NamedDocument) => Content | Promise<Content>;
+export type Parser = (document: NamedDocument, readAttachment: ReadAttachment) => Content | Promise<Content>;
 
 const IMAGE_SIGNATURES: [RegExp, Image['mediaType']][] = [
   [/^\x89PNG\r\n/, 'image/png'],

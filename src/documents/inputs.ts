@@ -24,7 +24,7 @@ export interface Input {
 const MAX_FOLDER_IMAGES = 20;
 const REPORT_NAME = /^\d{4}-\d\d-\d\d-.*[\da-f]{8}\.(md|pdf|docx|html|json)$/;
 const REPORT_TEXT = /^(#+ )?Sources$|"runId":/m;
-const OFFICE_FILE = /\.(xlsx?|pptx?|od[tsp]|epub|pages)$/i;
+const OFFICE_FILE = /\.(ppt|pps|xlsb|pages|numbers|one|pst|wpd|mobi|azw3?)$/i;
 
 const codeOf = (error: unknown): string => (error as NodeJS.ErrnoException).code ?? '';
 

@@ -11,10 +11,14 @@ export interface PageSpan extends Span {
 }
 
 /** Where a reader finds a span in its document. */
-export type Location = { page: number } | { line: number };
+export type Location = { page: number } | { line: number } | { sheet: string; row?: number } | { slide: number };
 
-/** HTML and word-processor files become `markdown`. In `pdf` text, a form feed ends each page. */
-export type TextFormat = 'markdown' | 'text' | 'code' | 'pdf' | 'transcription';
+/**
+ * All but `text` and `code` are Markdown, which is what HTML, word-processor files and e-mail become. A form feed ends
+ * each page of `pdf`, each sheet of `sheets` and each slide of `slides`. A sheet starts with its name as a heading. The
+ * first cell of a table's row is its row in `sheets`, and its line in `csv`.
+ */
+export type TextFormat = 'markdown' | 'text' | 'code' | 'pdf' | 'transcription' | 'sheets' | 'csv' | 'slides';
 
 /** A document as the researcher sees it. `text` has been through `cleanText`. */
 export interface Page {

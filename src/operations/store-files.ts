@@ -1,15 +1,15 @@
-// Stores files in batches. Bytes that are stored already are neither parsed nor transcribed again.
+// Stores files in batches. Bytes that are stored in full are neither parsed nor transcribed again.
 import { createHash } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { imageTypeOf, type NamedDocument } from '../documents/document.ts';
 import { pageOf } from '../documents/extract.ts';
+import { kindOf, PARSER_VERSION } from '../documents/formats.ts';
 import { type Input, isImage, isOwnReport, isWorthReporting } from '../documents/inputs.ts';
 import { MB } from '../documents/limits.ts';
 import { parseDocument } from '../documents/parse.ts';
 import { imageOf, transcribe } from '../documents/transcribe.ts';
-import { costsOneStep, noticeOf } from '../domain/errors.ts';
-import { PACKAGE_VERSION } from '../domain/package-info.ts';
+import { costsOneStep, type Notice, noticeOf } from '../domain/errors.ts';
 import type { Image, Page, StoredPage } from '../domain/pages.ts';
 import type { CallContext, LanguageModel } from '../domain/providers.ts';
 import type { OnCount } from '../domain/service.ts';
@@ -23,6 +23,8 @@ export interface FileStore {
 
 export type PageRef = Pick<StoredPage, 'id' | 'hash' | 'url'>;
 
+type NewFile = Page & { fingerprint: string };
+
 interface StoredFiles {
   pages: (PageRef & { changed: boolean })[];
   images: Image[];
@@ -32,6 +34,8 @@ interface StoredFiles {
 const BATCH = { files: 200, bytes: 2 * MB };
 /** One batch is parsed while another is written. */
 const BATCHES_AT_ONCE = 2;
+/** Ends the fingerprint of a file that was read with a warning. It is read again, to warn again or to do better. */
+const INCOMPLETE = '-incomplete';
 
 /** An image is a batch of its own, so that its transcription is stored as soon as it is paid for. */
 function batchesOf(inputs: Input[]): Input[][] {
@@ -49,10 +53,10 @@ function batchesOf(inputs: Input[]): Input[][] {
   return batches;
 }
 
-/** A new release may parse a file better, so its version counts. It does not for images, which cost money to read. */
+/** A newer parser may read a file better, so its version counts. It does not for images, which cost money to read. */
 const fingerprintOf = ({ bytes }: NamedDocument): string =>
   createHash('sha256')
-    .update(imageTypeOf(bytes) ? '' : PACKAGE_VERSION)
+    .update(imageTypeOf(bytes) ? '' : `parsers ${PARSER_VERSION}`)
     .update(bytes)
     .digest('hex');
 
@@ -75,14 +79,23 @@ export async function storeFiles(
   }
 
   /** `twin` is a stored page that was made from the same bytes under another name. */
-  async function pageFrom(document: NamedDocument, fingerprint: string, twin?: PageRef): Promise<Page> {
+  async function pageFrom(document: NamedDocument, fingerprint: string, twin?: PageRef): Promise<NewFile> {
     const image = imageOf(document);
-    if (!image) return parseDocument(document, { model, context });
-    const [stored] = twin ? await knowledge.getPages([twin.id]) : [];
+    const [stored] = twin && (image || kindOf(document) === 'pdf') ? await knowledge.getPages([twin.id]) : [];
+    if (!image) {
+      let mark = '';
+      function warn(warning: Notice): void {
+        mark = INCOMPLETE;
+        context.warn(warning);
+      }
+      const reader = { model, context: { ...context, warn }, earlierText: stored?.text };
+      const page = await parseDocument(document, reader);
+      return { ...page, fingerprint: fingerprint + mark };
+    }
     const pending = stored ?? transcriptions.get(fingerprint) ?? transcribe(document, image, model, context);
     transcriptions.set(fingerprint, pending);
     const { text, format, partial } = await pending;
-    return pageOf(document, { text, format, partial });
+    return { ...pageOf(document, { text, format, partial }), fingerprint };
   }
 
   async function storeBatch(batch: Input[]): Promise<Omit<StoredFiles, 'failed'>> {
@@ -95,24 +108,24 @@ export async function storeFiles(
     );
     const files = (await Promise.all(loading)).flat();
     const known = await knowledge.findFiles(
-      files.map(({ fingerprint }) => fingerprint),
+      files.flatMap(({ fingerprint }) => [fingerprint, fingerprint + INCOMPLETE]),
       owner,
     );
     const unchanged: PageRef[] = [];
-    const fresh: (Page & { fingerprint: string })[] = [];
+    const fresh: NewFile[] = [];
     const images: Image[] = [];
     for (const { input, document, fingerprint } of files) {
-      const twins = known.filter((page) => page.fingerprint === fingerprint);
+      const twins = known.filter((page) => page.fingerprint.startsWith(fingerprint));
       const same = twins.find(({ url }) => url === input.url);
       try {
         const image = keepImages && imageOf(document);
         if (image) images.push(image);
-        else if (same) unchanged.push(same);
+        else if (same?.fingerprint === fingerprint) unchanged.push(same);
         else {
           // Small files are parsed on this thread, which has locks to renew and other callers to answer.
           await setImmediate();
-          const page = await pageFrom(document, fingerprint, twins[0]);
-          if (!isOwnReport(input, page)) fresh.push({ ...page, fingerprint });
+          const page = await pageFrom(document, fingerprint, same ?? twins[0]);
+          if (!isOwnReport(input, page)) fresh.push(page);
         }
       } catch (error) {
         skip(input, error);
@@ -121,9 +134,9 @@ export async function storeFiles(
     const saved = fresh.length > 0 ? await knowledge.savePages(fresh, owner) : [];
     done += batch.length;
     onCount?.(done, inputs.length);
-    const refs = (pages: PageRef[], changed: boolean): StoredFiles['pages'] =>
-      pages.map(({ id, hash, url }) => ({ id, hash, url, changed }));
-    return { images, pages: [...refs(unchanged, false), ...refs(saved, true)] };
+    const before = new Set(known.map(({ id }) => id));
+    const pages = [...unchanged, ...saved].map(({ id, hash, url }) => ({ id, hash, url, changed: !before.has(id) }));
+    return { images, pages };
   }
 
   const limit = pLimit(BATCHES_AT_ONCE);

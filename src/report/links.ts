@@ -4,34 +4,45 @@ import { literal } from './inline.ts';
 
 const FRAGMENT_WORDS = 4;
 
-/** The start and end of a quote, as a browser finds them. A match cannot cross a table's cells or a list's items. */
+/** The start and end of a quote, as a browser finds them. A match cannot cross a table's cells, a list's items or a footnote's marker. */
 function textFragment(quote: string): string {
   const stretches = quote
-    .split(/\||\n\s*\n|\n\s*(?:[-*+]|\d+\.) /)
+    .split(/\[\^[^\s\]]{1,9}\]:?|\||\n\s*\n|\n\s*(?:[-*+]|\d+\.) /)
     .map((stretch) => plainText(stretch).split(' '))
     .filter(([word]) => word);
   const [first = [], last = first] = [stretches[0], stretches.at(-1)];
   const isShort = stretches.length <= 1 && first.length <= 2 * FRAGMENT_WORDS;
   const ends = isShort ? [first] : [first.slice(0, FRAGMENT_WORDS), last.slice(-FRAGMENT_WORDS)];
-  const encode = (words: string[]): string =>
-    encodeURIComponent(Buffer.from(words.join(' ')).toString()).replaceAll('-', '%2D');
+  const encode = (words: string[]): string => encoded(words.join(' ')).replaceAll('-', '%2D');
   return `:~:text=${ends.map(encode).join(',')}`;
 }
 
-/** The part of an address, after its `#`, that opens a page at a learning's quote. */
-export const fragmentAt = ({ location, quote }: Learning): string =>
-  location && 'page' in location ? `page=${location.page}` : textFragment(quote);
+const encoded = (text: string): string => encodeURIComponent(Buffer.from(text).toString());
+
+/** The part of an address, after its `#`, that opens a document at a learning's quote. Each program has its own form. */
+export function fragmentAt({ location, quote }: Pick<Learning, 'location' | 'quote'>, url = ''): string {
+  const path = url.replace(/[?#].*/s, '');
+  const isOpenDocument = /\.o[dt][sp]$/i.test(path);
+  if (!location) return textFragment(quote);
+  if ('page' in location) return `page=${location.page}`;
+  if ('slide' in location) return `${isOpenDocument ? 'Slide%20' : ''}${location.slide}`;
+  if ('line' in location) return /\.[ct]sv$/i.test(path) ? `row=${location.line}` : textFragment(quote);
+  return `'${encoded(location.sheet.replaceAll("'", "''"))}'${isOpenDocument ? '.' : '!'}A${location.row ?? 1}`;
+}
 
 /** A link to a source. With a learning, it opens the page at the quote. An attachment has no address to open. */
 export function sourceLink({ url, title }: Pick<Source, 'url' | 'title'>, at?: Learning): string {
   const label = literal(title.slice(0, 200) || url);
-  const place = at?.location && ('page' in at.location ? `, page ${at.location.page}` : `, line ${at.location.line}`);
+  const place = at?.location ? `, ${literal(describeLocation(at.location).slice(2))}` : '';
   const target = URL.parse(url);
-  if (!target || !/^(https?|file):$/.test(target.protocol)) return `${label}${place ?? ''}`;
-  if (at) target.hash = fragmentAt(at);
+  if (!target || !/^(https?|file):$/.test(target.protocol)) return `${label}${place}`;
+  if (at) target.hash = fragmentAt(at, url);
   const address = target.href.replace(/[()[\]\\|`]/g, (sign) => `%${sign.charCodeAt(0).toString(16).toUpperCase()}`);
-  return `[${label}](${address})${place ?? ''}`;
+  return `[${label}](${address})${place}`;
 }
 
-export const describeLocation = (location: Learning['location']): string =>
-  location ? `, ${Object.entries(location).flat().join(' ')}` : '';
+/** Such as ", sheet Fees, row 12". The database does not keep the order of an object's keys. */
+export function describeLocation(location: Learning['location']): string {
+  const fields = Object.entries(location ?? {}).sort(([a], [b]) => Number(a === 'row') - Number(b === 'row'));
+  return fields.map(([name, value]) => `, ${name} ${value}`).join('');
+}

@@ -35,9 +35,13 @@ describe('text as people save it', () => {
     async (text) => expect((await parse('a.txt', text)).text).toBe(text),
   );
 
-  it('takes the title and date from front matter, and keeps line numbers', async () => {
+  it('takes the title and date from front matter, and keeps its fields as text', async () => {
     const page = await parse('a.md', '---\ntitle: "Tides: a primer"\ndate: 2021-03-04\n---\nBody.');
-    expect(page).toMatchObject({ title: 'Tides: a primer', publishedAt: '2021-03-04', text: '\n\n\n\nBody.' });
+    expect(page).toMatchObject({
+      title: 'Tides: a primer',
+      publishedAt: '2021-03-04',
+      text: '\n- title: "Tides: a primer"\n- date: 2021-03-04\n\nBody.',
+    });
   });
 
   it('keeps text between two rules, which is not front matter', async () => {
@@ -139,7 +143,7 @@ describe('what cannot be read is named', () => {
     ['huge.txt', 'too-large', () => Buffer.alloc(50 * MB + 1, 'a')],
     ['bomb.docx', 'too-large', docxBomb],
     ['bomb.pdf', 'too-large', pdfBomb],
-    ['sheet.xlsx', 'unsupported-format', () => zipSync({ 'xl/workbook.xml': Buffer.from('<a/>') })],
+    ['photos.zip', 'unsupported-format', () => zipSync({ 'list.xml': Buffer.from('<a/>') })],
     ['program', 'unsupported-format', () => Buffer.from('\x7fELF\x02\x01\x01\0\0\0\0\0\0\0')],
     ['utf-16 with no mark.txt', 'unsupported-format', () => Buffer.from('Café prices', 'utf16le')],
     ['deep.html', 'corrupt', () => '<div>'.repeat(600)],

@@ -1,6 +1,6 @@
 import { dateIn } from '../../text/dates.ts';
-import { textIn } from '../decode.ts';
 import type { Content, NamedDocument } from '../document.ts';
+import { textIn } from './text.ts';
 
 /** YAML between `---` lines or TOML between `+++` lines. It must open with a field, since `---` is also a rule. */
 const FRONT_MATTER = /^\s*(---|\+\+\+)[ \t]*\n(?=(?:#.*\n|\n)*[\w-]+[ \t]*[:=])([\s\S]*?)\n(?:\1|\.\.\.)[ \t]*(?=\n|$)/;
@@ -11,6 +11,12 @@ function field(frontMatter: string, names: string): string | undefined {
   return value?.trim().replace(/^(["'])(.*)\1$/, '$2');
 }
 
+/** Each field becomes an item that can be found and quoted, on the line that it had. */
+const asProperties = (frontMatter: string): string =>
+  frontMatter.replace(/^.+$/gm, (line) =>
+    /^\s*(#|(---|\+\+\+|\.\.\.)\s*$)/.test(line) ? '' : line.replace(/^(?=[^\s-])/, '- '),
+  );
+
 export function markdownContent(source: string): Content {
   const [block = '', , fields = ''] = FRONT_MATTER.exec(source) ?? [];
   const body = source.slice(block.length);
@@ -18,11 +24,13 @@ export function markdownContent(source: string): Content {
   const heading = (hashed ?? underlined)?.slice(0, 500).replace(/!?\[([^\]]*)\]\([^)]*\)/g, '$1');
   return {
     format: 'markdown',
-    // Blank lines stand in for the front matter, so that a quote's line number is the file's.
-    text: block.replace(/[^\n]/g, '') + body,
+    text: asProperties(block) + body,
     title: field(fields, 'title') ?? heading?.replace(/\s#+\s*$|\*\*|`/g, ''),
     publishedAt: dateIn(field(fields, 'date|published(?:_?at)?|pub(?:lish)?_?date') ?? ''),
   };
 }
 
-export const readMarkdown = (document: NamedDocument): Content => markdownContent(textIn(document));
+export function readMarkdown(document: NamedDocument): Content {
+  const { text, warnings } = textIn(document);
+  return { ...markdownContent(text), warnings };
+}

@@ -2,7 +2,7 @@ import { html } from 'hono/html';
 import { isUrl } from '../../domain/filters.ts';
 import type { Span, StoredPage } from '../../domain/pages.ts';
 import type { Learning, Source, Support } from '../../domain/result.ts';
-import { fragmentAt } from '../../report/links.ts';
+import { describeLocation, fragmentAt } from '../../report/links.ts';
 import { excerptAround, highlighted } from './highlight.ts';
 import { count, type Html, layout, moment, placeOf, type Viewer } from './layout.ts';
 
@@ -26,7 +26,7 @@ function findingCard({ runId, learning, source }: Cited): Html {
     `${confidence} confidence`,
     `${source.tier} source, ${source.score.toFixed(2)}`,
     corroboratedBy.length > 0 && `backed by ${count(corroboratedBy.length, 'other finding')}`,
-    location && Object.entries(location).flat().join(' '),
+    describeLocation(location).slice(2),
     reused && 'from an earlier run',
   ];
   return html`<div class="finding">
@@ -40,7 +40,7 @@ function findingCard({ runId, learning, source }: Cited): Html {
 export function sourcePage(viewer: Viewer, page: StoredPage, quote: Span, cited?: Cited): Html {
   const { id, url, title, text, fetchedAt, publishedAt, partial, format } = page;
   const excerpt = excerptAround(text, quote);
-  const original = cited ? `${url.split('#')[0]}#${fragmentAt(cited.learning)}` : url;
+  const original = cited ? `${url.split('#')[0]}#${fragmentAt(cited.learning, url)}` : url;
   const caveats = [
     excerpt.end - excerpt.start < text.length &&
       html`This is an excerpt. <a href="/pages/${id}/text">Read all of it.</a>`,

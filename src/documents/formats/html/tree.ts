@@ -5,18 +5,15 @@ const BLOCKS = wordSet(
   'html body main article section header footer nav aside div p h1 h2 h3 h4 h5 h6 ul ol li dl dt dd pre blockquote ' +
     'table caption thead tbody tfoot tr td th figure figcaption form fieldset details summary address center hr',
 );
-const NOT_TEXT = wordSet(
-  'title meta link script style noscript template svg canvas iframe object embed video audio img picture map ' +
-    'button select datalist input textarea dialog annotation rt rp del',
-);
-const HIDING_STYLE = /display:\s*none|visibility:\s*hidden/i;
-const HIDING_CLASS = /(^|\s)(sr-only|visually-?hidden|screen-?reader-?text|headerlink|mw-editsection|linenos?)(\s|$)/i;
 /** Classes such as `tag-social-media` and `has-sidebar` say nothing about their element, so they stay in one piece. */
 const LABEL_WORD = /(?<!\S)(?:tag|category|has|with|no)-\S+|[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g;
 
 export const isElement = (node: AnyNode): node is Element => 'attribs' in node;
 export const isBlock = (element: Element): boolean => BLOCKS.has(element.name);
 export const isHeading = (element: Element): boolean => /^h[1-6]$/.test(element.name);
+
+export const childrenNamed = (parent: Element, names: RegExp): Element[] =>
+  parent.children.filter(isElement).filter(({ name }) => names.test(name));
 
 /** Every element below this one, in document order. */
 export function elementsIn(parent: ParentNode, found: Element[] = []): Element[] {
@@ -40,18 +37,6 @@ export function textOf(node: AnyNode): string {
 export function prune(parent: ParentNode, unwanted: (element: Element) => boolean): void {
   parent.children = parent.children.filter((child) => !isElement(child) || !unwanted(child));
   for (const child of parent.children) if (isElement(child)) prune(child, unwanted);
-}
-
-/** Whether a reader of the page would see no text in this element. */
-export function isUnseen({ name, attribs }: Element): boolean {
-  // Some sites hide the whole page until their scripts have run.
-  if (name === 'html' || name === 'body') return false;
-  return (
-    NOT_TEXT.has(name) ||
-    (attribs.hidden !== undefined && attribs.hidden !== 'until-found' && !attribs.id?.startsWith('S:')) ||
-    HIDING_STYLE.test(attribs.style ?? '') ||
-    HIDING_CLASS.test(attribs.class ?? '')
-  );
 }
 
 /** The words of an element's class, id and roles: `postMeta_top` gives ` post meta top `. */
