@@ -84,6 +84,7 @@ export function readVariables({ environment, packageRoot, envFile }: SettingsSou
   variables: Variables;
   home: string;
   files: string[];
+  isInFile(name: string): boolean;
 } {
   const { http_proxy: HTTP_PROXY, https_proxy: HTTPS_PROXY, no_proxy: NO_PROXY } = environment;
   const given = [
@@ -95,5 +96,10 @@ export function readVariables({ environment, packageRoot, envFile }: SettingsSou
   const packaged = scope === 'all' ? layersIn(packageRoot) : [];
   const home = settingIn([...given, ...packaged], 'DEEP_RESEARCH_HOME') ?? envPaths(PACKAGE_NAME, { suffix: '' }).data;
   const layers: Layer[] = [...given, ...(scope === 'off' ? [] : layersIn(home)), ...packaged];
-  return { variables: validate(layers), home, files: layers.flatMap(({ file }) => file ?? []) };
+  return {
+    variables: validate(layers),
+    home,
+    files: layers.flatMap(({ file }) => file ?? []),
+    isInFile: (name) => layers.some(({ file, values }) => file && values[name]?.trim()),
+  };
 }

@@ -1,9 +1,10 @@
 import { unescape as percentDecoded } from 'node:querystring';
 import { packagePath } from '../domain/package-info.ts';
+import type { ProviderName } from '../domain/provider-names.ts';
 import type { ResolvedRequest } from '../domain/request.ts';
-import type { ProviderSettings } from '../providers/settings.ts';
+import type { Endpoint, ModelNames, ProviderSettings } from '../providers/settings.ts';
 import { readVariables, type SettingsSources } from './environment.ts';
-import { SECRET_NAMES, type Variables } from './variables.ts';
+import { USUAL_PROVIDERS, type Variables } from './variables.ts';
 
 export interface HttpSettings {
   host: string;
@@ -44,8 +45,18 @@ export interface Settings {
   secrets: string[];
 }
 
-function providerSettings(set: Variables): ProviderSettings {
+function providerSettings(set: Variables, isInFile: (name: string) => boolean): ProviderSettings {
+  function usual(provider: ProviderName): Endpoint & ModelNames {
+    const name = provider.toUpperCase() as Uppercase<ProviderName>;
+    return {
+      apiKey: set[`${name}_API_KEY`],
+      baseUrl: set[`${name}_BASE_URL`],
+      model: set[`${name}_MODEL`],
+      fastModel: set[`${name}_FAST_MODEL`],
+    };
+  }
   return {
+    ...Object.fromEntries(USUAL_PROVIDERS.map((name) => [name, usual(name)])),
     backend: set.BACKEND,
     embeddingModel: set.EMBEDDING_MODEL,
     prices: set.DEEP_RESEARCH_PRICES,
@@ -65,25 +76,13 @@ function providerSettings(set: Variables): ProviderSettings {
       model: set.VERTEX_MODEL,
       fastModel: set.VERTEX_FAST_MODEL,
     },
-    openrouter: {
-      apiKey: set.OPENROUTER_API_KEY,
-      baseUrl: set.OPENROUTER_BASE_URL,
-      model: set.OPENROUTER_MODEL,
-      fastModel: set.OPENROUTER_FAST_MODEL,
-    },
-    openai: {
-      apiKey: set.OPENAI_API_KEY,
-      baseUrl: set.OPENAI_BASE_URL,
-      model: set.OPENAI_MODEL,
-      fastModel: set.OPENAI_FAST_MODEL,
-      contextTokens: set.OPENAI_CONTEXT_TOKENS,
-    },
+    openai: { ...usual('openai'), contextTokens: set.OPENAI_CONTEXT_TOKENS },
+    anthropic: { ...usual('anthropic'), isOurs: isInFile('ANTHROPIC_API_KEY') },
     firecrawl: {
       apiKey: set.FIRECRAWL_KEY ?? set.FIRECRAWL_API_KEY,
       baseUrl: set.FIRECRAWL_BASE_URL ?? set.FIRECRAWL_API_URL,
       concurrency: set.FIRECRAWL_CONCURRENCY,
     },
-    perplexity: { apiKey: set.PERPLEXITY_API_KEY, baseUrl: set.PERPLEXITY_BASE_URL },
     searxng: { baseUrl: set.SEARXNG_URL },
     wikipedia: { baseUrl: set.WIKIPEDIA_BASE_URL },
     arxiv: { baseUrl: set.ARXIV_BASE_URL },
@@ -99,7 +98,7 @@ function passwordsIn(url: string): string[] {
 
 /** Reads and checks the settings. A bad value is a usage error that names the setting, where it is set, and the fix. */
 export function loadSettings(sources: Partial<SettingsSources> = {}): Settings {
-  const { variables, home, files } = readVariables({
+  const { variables, home, files, isInFile } = readVariables({
     environment: process.env,
     packageRoot: packagePath(),
     ...sources,
@@ -109,7 +108,7 @@ export function loadSettings(sources: Partial<SettingsSources> = {}): Settings {
     files,
     database: { url: variables.DATABASE_URL, idleSeconds: variables.DEEP_RESEARCH_DB_IDLE_SECONDS },
     queue: variables.DEEP_RESEARCH_QUEUE,
-    providers: providerSettings(variables),
+    providers: providerSettings(variables, isInFile),
     search: variables.DEEP_RESEARCH_SEARCH,
     allowedHosts: variables.DEEP_RESEARCH_ALLOWED_HOSTS,
     qualityThreshold: variables.QUALITY_THRESHOLD,
@@ -135,9 +134,9 @@ export function loadSettings(sources: Partial<SettingsSources> = {}): Settings {
     },
     allowedModels: variables.DEEP_RESEARCH_ALLOWED_MODELS,
     logLevel: variables.LOG_LEVEL,
-    secrets: [
-      ...SECRET_NAMES.flatMap((name) => variables[name] ?? []),
-      ...Object.entries(variables).flatMap(([name, url]) => (/_(URL|PROXY)$/.test(name) ? passwordsIn(`${url}`) : [])),
-    ],
+    secrets: Object.entries(variables).flatMap(([name, value]) => {
+      if (typeof value !== 'string') return [];
+      return name.endsWith('_KEY') ? value : /_(URL|PROXY)$/.test(name) ? passwordsIn(value) : [];
+    }),
   };
 }

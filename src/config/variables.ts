@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { BACKENDS, WEB_SEARCHES } from '../domain/provider-names.ts';
+import { BACKENDS, type ProviderName, WEB_SEARCHES } from '../domain/provider-names.ts';
 
 const text = z.string().optional();
 /** Sent in a header, where a space, a curly quote or an invisible character from a paste cannot go. */
@@ -40,6 +40,21 @@ const prices = list.pipe(z.array(z.string().regex(PRICE, PRICE_HINT))).transform
 const SEARCHES = [...WEB_SEARCHES, 'knowledge'] as const;
 const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'] as const;
 
+/** These have settings of other names, or fewer. They are spelled out below. */
+const UNUSUAL = ['none', 'gemini', 'vertex', 'firecrawl', 'searxng', 'wikipedia', 'arxiv', 'sec'];
+export const USUAL_PROVIDERS = [...new Set([...BACKENDS, ...WEB_SEARCHES])].filter(
+  (name): name is ProviderName => !UNUSUAL.includes(name),
+);
+
+/** NAME_API_KEY and NAME_BASE_URL for each of the others, and a back end's NAME_MODEL and NAME_FAST_MODEL. */
+const usualVariables: object = Object.fromEntries(
+  USUAL_PROVIDERS.flatMap((name) => {
+    const models = BACKENDS.some((backend) => backend === name) && { MODEL: text, FAST_MODEL: text };
+    const schemas = Object.entries({ API_KEY: key, BASE_URL: webUrl, ...models });
+    return schemas.map(([suffix, schema]) => [`${name.toUpperCase()}_${suffix}`, schema]);
+  }),
+);
+
 /** Every setting, under its public name. Each error completes the sentence "NAME …". */
 export const variablesSchema = z.object({
   DATABASE_URL: z
@@ -56,6 +71,7 @@ export const variablesSchema = z.object({
 
   BACKEND: oneOf(BACKENDS).optional(),
   EMBEDDING_MODEL: text,
+  ...usualVariables,
   GEMINI_API_KEY: key,
   GEMINI_MODEL: text,
   GEMINI_FAST_MODEL: text,
@@ -66,14 +82,6 @@ export const variablesSchema = z.object({
   VERTEX_FAST_MODEL: text,
   GOOGLE_APPLICATION_CREDENTIALS: text,
   GOOGLE_VERTEX_BASE_URL: webUrl,
-  OPENROUTER_API_KEY: key,
-  OPENROUTER_MODEL: text,
-  OPENROUTER_FAST_MODEL: text,
-  OPENROUTER_BASE_URL: webUrl,
-  OPENAI_BASE_URL: webUrl,
-  OPENAI_API_KEY: key,
-  OPENAI_MODEL: text,
-  OPENAI_FAST_MODEL: text,
   OPENAI_CONTEXT_TOKENS: wholeNumber(1024, 100_000_000).optional(),
   DEEP_RESEARCH_PRICES: prices.optional(),
 
@@ -85,8 +93,6 @@ export const variablesSchema = z.object({
   FIRECRAWL_BASE_URL: webUrl,
   FIRECRAWL_API_URL: webUrl,
   FIRECRAWL_CONCURRENCY: wholeNumber(1, 1000).optional(),
-  PERPLEXITY_API_KEY: key,
-  PERPLEXITY_BASE_URL: webUrl,
   SEARXNG_URL: webUrl,
   WIKIPEDIA_BASE_URL: webUrl,
   ARXIV_BASE_URL: webUrl,
@@ -130,14 +136,5 @@ export const variablesSchema = z.object({
   LOG_LEVEL: oneOf(LOG_LEVELS).default('info'),
 });
 
-export type Variables = z.output<typeof variablesSchema>;
-
-export const SECRET_NAMES = [
-  'GEMINI_API_KEY',
-  'OPENROUTER_API_KEY',
-  'OPENAI_API_KEY',
-  'FIRECRAWL_KEY',
-  'FIRECRAWL_API_KEY',
-  'PERPLEXITY_API_KEY',
-  'MCP_AUTH_SECRET_KEY',
-] as const satisfies (keyof Variables)[];
+export type Variables = z.output<typeof variablesSchema> &
+  Partial<Record<`${Uppercase<ProviderName>}_${'API_KEY' | 'BASE_URL' | 'MODEL' | 'FAST_MODEL'}`, string>>;

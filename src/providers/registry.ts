@@ -1,22 +1,51 @@
 import { messageOf } from '../domain/errors.ts';
 import { lazySync } from '../domain/lazy.ts';
-import type { Backend, HostedProvider, WebSearchName } from '../domain/provider-names.ts';
+import type { Backend, HostedProvider, ProviderName, WebSearchName } from '../domain/provider-names.ts';
 import type { Embedder, HostedAnswerer, LanguageModel, PageReader, SearchProvider } from '../domain/providers.ts';
 import type { RequestOptions } from '../domain/request.ts';
+import { anthropic } from './models/anthropic.ts';
 import { gemini } from './models/gemini.ts';
 import { openai } from './models/openai.ts';
 import { openrouter } from './models/openrouter.ts';
 import { loadPriceTable } from './models/prices.ts';
 import { vertex } from './models/vertex.ts';
 import { createNetwork, type Network, type NetworkOptions } from './net/network.ts';
+import { createHitReader } from './readers/hit-reader.ts';
 import { arxiv } from './search/arxiv.ts';
+import { brave } from './search/brave.ts';
+import { exa } from './search/exa.ts';
 import { firecrawl } from './search/firecrawl.ts';
 import { fuseSearches } from './search/fusion.ts';
+import { openalex } from './search/openalex.ts';
 import { perplexity } from './search/perplexity.ts';
+import { pubmed } from './search/pubmed.ts';
 import { searxng } from './search/searxng.ts';
 import { sec } from './search/sec.ts';
+import { tavily } from './search/tavily.ts';
 import { wikipedia } from './search/wikipedia.ts';
 import { defaultBackend, type ProviderSettings } from './settings.ts';
+
+const PROVIDERS = {
+  anthropic,
+  arxiv,
+  brave,
+  exa,
+  firecrawl,
+  gemini,
+  openai,
+  openalex,
+  openrouter,
+  perplexity,
+  pubmed,
+  searxng,
+  sec,
+  tavily,
+  vertex,
+  wikipedia,
+} satisfies Record<ProviderName, (settings: ProviderSettings, network: Network) => object>;
+
+/** The catalogues that need no key. */
+const ACADEMIC_SEARCHES = ['arxiv', 'openalex', 'pubmed'] as const;
 
 type SearchName = WebSearchName | 'knowledge';
 
@@ -28,9 +57,8 @@ export interface Providers {
   embedder(backend?: Backend): Embedder | null;
   /** Null for an empty list. Several are fused into one. */
   search(names: WebSearchName[]): SearchProvider | null;
-  /** A list of web providers gains arXiv or EDGAR when the request asks for that kind of source. */
+  /** A list of web providers gains the catalogues of papers, or EDGAR, when the request asks for that kind of source. */
   searchesFor(request: Pick<RequestOptions, 'mode' | 'domains'> & { search: SearchName[] }): SearchName[];
-  firecrawlReader(): PageReader;
   /** Reads the hits of these searches, each in the cheapest way. `own` is our own reader. */
   hitReader(names: SearchName[], own: PageReader): PageReader;
   hosted(provider: HostedProvider, model?: string): HostedAnswerer;
@@ -41,20 +69,9 @@ export interface Providers {
 /** Make one for the process: it holds the limiters. */
 export function createProviders(settings: ProviderSettings, options: NetworkOptions): Providers {
   const network = createNetwork(settings.proxy, options);
-  const made = <Made extends object>(make: (settings: ProviderSettings, network: Network) => Made): (() => Made) =>
-    lazySync(() => make(settings, network));
-  const providers = {
-    gemini: made(gemini),
-    vertex: made(vertex),
-    openrouter: made(openrouter),
-    openai: made(openai),
-    perplexity: made(perplexity),
-    firecrawl: made(firecrawl),
-    searxng: made(searxng),
-    wikipedia: made(wikipedia),
-    arxiv: made(arxiv),
-    sec: made(sec),
-  };
+  const providers = Object.fromEntries(
+    Object.entries(PROVIDERS).map(([name, make]) => [name, lazySync((): object => make(settings, network))]),
+  ) as { [Name in ProviderName]: () => ReturnType<(typeof PROVIDERS)[Name]> };
 
   /** In the order of use, so that the plan can be under way while the search's SDK loads. */
   async function load(backend: Backend, search: SearchName[]): Promise<void> {
@@ -81,13 +98,20 @@ export function createProviders(settings: ProviderSettings, options: NetworkOpti
       if (search.every((name) => name === 'knowledge')) return search;
       // Without the contact details that EDGAR requires, the other providers still search the SEC's site.
       const wantsFilings = domains.includes('sec') || (mode === 'sec' && settings.contact);
-      const added = [mode === 'academic' && 'arxiv', wantsFilings && 'sec'].filter(Boolean) as SearchName[];
-      return [...new Set([...search, ...added])];
+      return [
+        ...new Set([
+          ...search,
+          ...(mode === 'academic' ? ACADEMIC_SEARCHES : []),
+          ...(wantsFilings ? ['sec' as const] : []),
+        ]),
+      ];
     },
 
-    firecrawlReader: () => providers.firecrawl().reader,
-
-    hitReader: (names, own) => (names.includes('firecrawl') ? providers.firecrawl().reader : own),
+    hitReader: (names, own) =>
+      createHitReader(
+        own,
+        names.filter((name) => name !== 'knowledge').map((name) => providers[name]()),
+      ),
 
     hosted: (provider, model) => providers[provider]().hosted(model),
 

@@ -1,4 +1,4 @@
-import type { Backend } from '../domain/provider-names.ts';
+import type { Backend, ProviderName } from '../domain/provider-names.ts';
 
 /** HTTP_PROXY, HTTPS_PROXY and NO_PROXY. */
 export interface ProxySettings {
@@ -19,7 +19,7 @@ export interface ModelNames {
 }
 
 /** What the user set, and no more: each provider's file holds its own defaults. */
-export interface ProviderSettings {
+export interface ProviderSettings extends Partial<Record<ProviderName, Endpoint & ModelNames>> {
   backend?: Backend;
   /** A model's name, or `off`. */
   embeddingModel?: string;
@@ -28,25 +28,21 @@ export interface ProviderSettings {
   /** An e-mail address or URL for the User-Agent. */
   contact?: string;
   proxy?: ProxySettings;
-  gemini?: Endpoint & ModelNames;
   vertex?: ModelNames & { project?: string; location?: string; credentialsFile?: string; baseUrl?: string };
-  openrouter?: Endpoint & ModelNames;
   openai?: Endpoint & ModelNames & { contextTokens?: number };
   firecrawl?: Endpoint & { concurrency?: number };
-  perplexity?: Endpoint;
-  searxng?: { baseUrl?: string };
-  wikipedia?: { baseUrl?: string };
-  arxiv?: { baseUrl?: string };
-  sec?: { baseUrl?: string };
+  /** `isOurs`: the key is in one of our own settings files. */
+  anthropic?: Endpoint & ModelNames & { isOurs?: boolean };
 }
 
 /** BACKEND, or else the first back end that has credentials. */
-export function defaultBackend({ backend, gemini, vertex, openrouter, openai }: ProviderSettings): Backend {
+export function defaultBackend({ backend, gemini, vertex, openrouter, openai, anthropic }: ProviderSettings): Backend {
   if (backend) return backend;
   if (gemini?.apiKey) return 'gemini';
   if (vertex?.project) return 'vertex';
   if (openrouter?.apiKey) return 'openrouter';
-  // OPENAI_API_KEY alone is often exported for other tools, so it does not choose this back end.
+  // These two keys are often exported for other tools, so alone they must not start spending, or send documents out.
   if (openai?.baseUrl || (openai?.apiKey && openai.model)) return 'openai';
+  if (anthropic?.apiKey && (anthropic.isOurs || anthropic.model || anthropic.baseUrl)) return 'anthropic';
   return 'none';
 }

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
 import { loadSettings } from '../../src/config/settings.ts';
 import { variablesSchema } from '../../src/config/variables.ts';
+import { defaultBackend } from '../../src/providers/settings.ts';
 
 let root: string;
 let home: string;
@@ -94,7 +95,7 @@ describe('a file as people save it', () => {
 
 describe('values', () => {
   test.each([
-    ['BACKEND', 'gpt', 'gemini, vertex, openrouter, openai, none'],
+    ['BACKEND', 'gpt', 'gemini, vertex, openrouter, openai, anthropic, none'],
     ['DEEP_RESEARCH_SEARCH', 'firecrawl, google', 'one of firecrawl'],
     ['QUALITY_THRESHOLD', '0,4', 'from 0 to 1'],
     ['MCP_HTTP_PORT', '70000', 'from 0 to 65535'],
@@ -129,6 +130,18 @@ describe('values', () => {
       prices: { 'llama3:8b': { input: 0, output: 0.5 } },
       proxy: { httpsProxy: 'http://proxy:3128' },
     });
+  });
+
+  test("Anthropic's key chooses it from a file of ours, and not from the environment alone", () => {
+    expect(defaultBackend(load({ ANTHROPIC_API_KEY: 'sk-for-another-tool' }).providers)).toBe('none');
+    writeFileSync(
+      join(home, '.env.local'),
+      'ANTHROPIC_API_KEY=sk-ant-1\nEXA_API_KEY=exa-1\nDEEP_RESEARCH_PRICES=m=2/8/.2',
+    );
+    const { providers, secrets } = load();
+    expect(defaultBackend(providers)).toBe('anthropic');
+    expect(providers).toMatchObject({ exa: { apiKey: 'exa-1' }, prices: { m: { cached: 0.2 } } });
+    expect(secrets).toEqual(expect.arrayContaining(['sk-ant-1', 'exa-1']));
   });
 
   test('a missing --env-file is refused', () => {

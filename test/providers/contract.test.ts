@@ -1,15 +1,16 @@
 // What every provider promises, whichever service it calls.
 import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
-import { HOSTED_PROVIDERS, WEB_SEARCHES } from '../../src/domain/provider-names.ts';
+import { BACKENDS, HOSTED_PROVIDERS, WEB_SEARCHES } from '../../src/domain/provider-names.ts';
 import type { CallContext } from '../../src/domain/providers.ts';
 import { summariseUsage } from '../../src/domain/usage.ts';
 import type { Providers } from '../../src/providers/registry.ts';
 import { SMALL_WEB } from '../support/doubles/index.ts';
-import { inTurn, modelRequest, PIXEL, recordingContext, searchQuery, useDoubles } from './harness.ts';
+import { inTurn, modelRequest, PIXEL, recordingContext, searchQuery, turnedAway, useDoubles } from './harness.ts';
 
 const { doubles, providers } = await useDoubles();
-const MODELS = ['gemini', 'vertex', 'openrouter', 'openai'] as const;
+const MODELS = BACKENDS.filter((name) => name !== 'none');
+const EMBEDDERS = MODELS.filter((name) => name !== 'anthropic');
 const paid = () => doubles.calls.filter(({ service }) => service !== 'other');
 
 const hostedRequest = {
@@ -25,7 +26,7 @@ const uses: [string, Use][] = [
     `${backend} model`,
     (all, context) => all.model({ backend })!.generate(modelRequest(), context),
   ]),
-  ...MODELS.map((backend): [string, Use] => [
+  ...EMBEDDERS.map((backend): [string, Use] => [
     `${backend} embedder`,
     (all, context) => all.embedder(backend)!.embed(['tide'], 'document', context),
   ]),
@@ -37,7 +38,10 @@ const uses: [string, Use][] = [
     `${name} hosted`,
     (all, context) => all.hosted(name).answer(hostedRequest, context),
   ]),
-  ['firecrawl reader', (all, context) => all.firecrawlReader().read(SMALL_WEB[0]!.url, { fresh: false }, context)],
+  [
+    'firecrawl reader',
+    (all, context) => all.hitReader(['firecrawl'], turnedAway).read(SMALL_WEB[0]!.url, { fresh: false }, context),
+  ],
 ];
 
 describe.each(uses)('%s', (name, use) => {
@@ -50,10 +54,11 @@ describe.each(uses)('%s', (name, use) => {
   test('gets past setbacks, and reports only the call that was served', async () => {
     const [clean, troubled] = [recordingContext(), recordingContext()];
     const expected = await use(all(), clean);
+    const calls = paid().length;
     doubles.reset();
     doubles.script(inTurn(...setbacks));
     expect(await use(all(), troubled)).toEqual(expected);
-    expect(paid()).toHaveLength(setbacks.length + 1);
+    expect(paid()).toHaveLength(setbacks.length + calls);
     expect(clean.spends).not.toEqual([]);
     expect(troubled.spends).toEqual(clean.spends);
   });
@@ -83,6 +88,20 @@ describe.each(uses)('%s', (name, use) => {
     await expect(call).rejects.toMatchObject({ kind: 'transient', code: 'provider-timeout' });
   });
 
+  test('a wait is announced, with who is waited for and until when', async () => {
+    const controller = new AbortController();
+    const context = recordingContext(controller.signal);
+    doubles.script(inTurn({ status: 429, headers: { 'retry-after': '4' }, body: { error: 'Slow down' } }));
+    const call = use(all(), context);
+    await vi.waitFor(() => expect(context.waits).not.toEqual([]), 30_000);
+    controller.abort(new Error('stopped'));
+    await expect(call).rejects.toThrow('stopped');
+    const [{ on, until, reason }] = context.waits as [any];
+    expect(on).toMatch(new RegExp(name.startsWith('openai') ? 'model server' : name.split(' ')[0]!, 'i'));
+    expect(Date.parse(until) - paid()[0]!.start).toBeGreaterThanOrEqual(4000);
+    expect(reason).toContain('rate limit');
+  });
+
   test('a refused key fails at once and names its setting', async () => {
     doubles.script(inTurn('bad-key'));
     const provider = name.split(' ')[0]!;
@@ -98,8 +117,9 @@ describe.each(uses)('%s', (name, use) => {
 });
 
 describe.each(MODELS)('%s as a model', (backend) => {
+  const roomy = { openai: { ...doubles.settings.openai, contextTokens: 32_000 } };
   const generate = (request = {}, context = recordingContext()) =>
-    providers().model({ backend })!.generate(modelRequest(request), context);
+    providers(roomy).model({ backend })!.generate(modelRequest(request), context);
 
   test('counts exactly the tokens that were served, with reasoning apart', async () => {
     doubles.script(inTurn({ text: 'Twenty-four.', thinking: 'Let me count the turbines.' }));
@@ -140,11 +160,12 @@ describe.each(MODELS)('%s as a model', (backend) => {
     const reply = await generate({ schema: z.toJSONSchema(schema), images: [PIXEL], effort: 'high' });
     expect(JSON.parse(reply.text)).toMatchObject({ kind: 'x', ids: [1] });
     const [call] = doubles.served('model');
-    expect(call?.schema?.properties).toEqual({
+    expect(call?.schema?.properties).toMatchObject({
       pattern: { type: 'string' },
-      kind: { type: 'string', enum: ['x'] },
+      kind: { enum: ['x'] },
       ids: { type: 'array', items: { type: 'integer' } },
     });
+    expect(JSON.stringify(call?.schema)).not.toMatch(/minLength|const|"pattern":"/);
     expect(JSON.stringify(call?.body)).toMatch(/(effort|thinkingLevel)":"high"/i);
     expect(JSON.stringify(call?.body)).toContain(PIXEL.base64);
   });
@@ -170,6 +191,13 @@ describe.each(MODELS)('%s as a model', (backend) => {
     await expect(generate()).rejects.toMatchObject({ kind: 'failed', code: 'context-exceeded' });
   });
 
+  test('money that has run out fails at once and names billing', async () => {
+    doubles.script(inTurn('no-credit'));
+    const message = expect.stringContaining('billing');
+    await expect(generate()).rejects.toMatchObject({ kind: 'fatal', code: 'no-credit', message });
+    expect(paid()).toHaveLength(1);
+  });
+
   test('a retired model fails at once and names its setting', async () => {
     doubles.script(inTurn('not-found'));
     const message = expect.stringContaining(`${backend.toUpperCase()}_MODEL`);
@@ -182,7 +210,9 @@ describe.each(MODELS)('%s as a model', (backend) => {
       .generate(modelRequest({ role: 'fast' }), recordingContext());
     expect(doubles.served('model').map(({ model }) => model)).toEqual(['chosen']);
   });
+});
 
+describe.each(EMBEDDERS)('%s as an embedder', (backend) => {
   test('embeds any number of texts, in order', async () => {
     const embedder = providers({ embeddingModel: 'gemini-embedding-001' }).embedder(backend)!;
     const texts = Array.from({ length: backend === 'vertex' ? 5 : 130 }, (_, at) => `text word${at}`);
@@ -204,7 +234,7 @@ describe.each(WEB_SEARCHES)('%s as a search', (name) => {
     const hits = await search(searchQuery({}, { limit: 3 }), context);
     expect(hits).toHaveLength(3);
     for (const hit of hits) {
-      expect(hit).toEqual({
+      expect(hit).toMatchObject({
         url: expect.stringMatching(/^https?:\/\/\S+$/),
         title: expect.stringMatching(/^\S.*\S$/),
         snippet: expect.stringMatching(/^[^<\n]+$/),

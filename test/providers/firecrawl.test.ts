@@ -1,14 +1,14 @@
 import { describe, expect, test } from 'vitest';
 import { summariseUsage } from '../../src/domain/usage.ts';
 import { SMALL_WEB, type WebPage } from '../support/doubles/index.ts';
-import { inTurn, recordingContext, useDoubles } from './harness.ts';
+import { inTurn, recordingContext, turnedAway, useDoubles } from './harness.ts';
 
 const { doubles, providers } = await useDoubles();
 const url = 'https://site.example/page';
 
 function read(page: Partial<WebPage> = {}, context = recordingContext(), settings = {}) {
   doubles.web.set({ url, title: 'A page', markdown: 'The tide turns four times a day.', ...page });
-  return providers(settings).firecrawlReader().read(url, { fresh: false }, context);
+  return providers(settings).hitReader(['firecrawl'], turnedAway).read(url, { fresh: false }, context);
 }
 
 test('a page comes back clean, dated and paid for once', async () => {
@@ -25,7 +25,7 @@ test('a page comes back clean, dated and paid for once', async () => {
 });
 
 test("a fresh read bypasses Firecrawl's cache", async () => {
-  await providers().firecrawlReader().read(SMALL_WEB[0]!.url, { fresh: true }, recordingContext());
+  await providers().hitReader(['firecrawl'], turnedAway).read(SMALL_WEB[0]!.url, { fresh: true }, recordingContext());
   expect(doubles.calls[0]?.body.maxAge).toBe(0);
 });
 
@@ -75,13 +75,16 @@ describe('what is not a page', () => {
   });
 });
 
-describe('PDFs', () => {
+describe('PDFs that our own reader cannot get', () => {
   test('a 900-page one is capped, marked partial, and split into its pages', async () => {
     const context = recordingContext();
     const page = await read({ pdfPages: 900 }, context);
     expect(page).toMatchObject({ partial: true, format: 'pdf' });
     expect(page.text.split('\f')).toHaveLength(30);
-    expect(context.spends).toMatchObject([{ quantity: 30 }]);
+    expect(context.spends).toMatchObject([
+      { kind: 'fee', quantity: 1 },
+      { kind: 'page', quantity: 30 },
+    ]);
   });
 
   test('a short one is whole', async () => {
@@ -90,9 +93,9 @@ describe('PDFs', () => {
 
   test('pages that Firecrawl merged still count', async () => {
     const markdown = 'First.\n\n---\n\n<!-- page 3 -->\n\nThird.';
-    doubles.script(
-      inTurn({ body: { success: true, data: { markdown, metadata: { numPages: 3, title: ['One', 'Two'] } } } }),
-    );
+    doubles.script(() => ({
+      body: { success: true, data: { markdown, metadata: { numPages: 3, title: ['One', 'Two'] } } },
+    }));
     expect(await read()).toMatchObject({ text: 'First.\n\f\fThird.', title: 'One' });
   });
 

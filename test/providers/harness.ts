@@ -1,7 +1,14 @@
 import { afterAll, beforeEach } from 'vitest';
-import type { Notice } from '../../src/domain/errors.ts';
+import { type Notice, ResearchError } from '../../src/domain/errors.ts';
 import type { SourceFilters } from '../../src/domain/filters.ts';
-import type { CallContext, ModelRequest, SearchQuery, SharedWaits } from '../../src/domain/providers.ts';
+import type {
+  CallContext,
+  ModelRequest,
+  PageReader,
+  SearchQuery,
+  SharedWaits,
+  Wait,
+} from '../../src/domain/providers.ts';
 import type { Spend } from '../../src/domain/usage.ts';
 import type { RetryPolicy } from '../../src/providers/net/network.ts';
 import { createProviders } from '../../src/providers/registry.ts';
@@ -21,13 +28,15 @@ export function memoryWaits(): SharedWaits {
 export function recordingContext(signal = new AbortController().signal) {
   const spends: Spend[] = [];
   const warnings: Notice[] = [];
+  const waits: Wait[] = [];
   const context: CallContext = {
     signal,
     log: quiet,
     spend: (entry) => spends.push(entry),
     warn: (notice) => warnings.push(notice),
+    waiting: (wait) => waits.push(wait),
   };
-  return { ...context, spends, warnings };
+  return { ...context, spends, warnings, waits };
 }
 
 /** Doubles for one test file, reset before each test, and providers that call them with short back-offs. */
@@ -64,5 +73,10 @@ export const searchQuery = (filters: Partial<SourceFilters> = {}, changes: Parti
   filters: { allow: [], deny: [], ...filters },
   ...changes,
 });
+
+/** An own reader that every site turns away, so that a hit reader is left with its other ways. */
+export const turnedAway: PageReader = {
+  read: (url) => Promise.reject(new ResearchError('failed', 'page-blocked', `Could not read ${url}: a bot check.`)),
+};
 
 export const PIXEL = { mediaType: 'image/png', base64: 'iVBORw0KGgo=' } as const;

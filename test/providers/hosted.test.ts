@@ -9,7 +9,7 @@ import { executeHosted } from '../../src/hosted/execute.ts';
 import { SEARCH_SUGGESTIONS } from '../support/doubles/gemini.ts';
 import { QUESTION, SMALL_WEB } from '../support/doubles/index.ts';
 import { AGENT_COST } from '../support/doubles/perplexity.ts';
-import { inTurn, PIXEL, recordingContext, useDoubles } from './harness.ts';
+import { inTurn, PIXEL, recordingContext, turnedAway, useDoubles } from './harness.ts';
 
 const { doubles, providers } = await useDoubles();
 
@@ -38,7 +38,7 @@ async function hosted(provider: HostedProvider, options: Partial<RequestOptions>
       getPages: async (ids: number[]) =>
         ids.map((id) => ({ url: `file:///${id}.md`, title: 'Notes', text: documents[id] })),
     },
-    directReader: all.firecrawlReader(),
+    directReader: all.hitReader(['firecrawl'], turnedAway),
     popularityOf: () => 'unknown',
     context,
     spent: () => context.spends,

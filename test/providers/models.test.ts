@@ -4,7 +4,7 @@ import type { Backend } from '../../src/domain/provider-names.ts';
 import { summariseUsage } from '../../src/domain/usage.ts';
 import { defaultBackend, type ProviderSettings } from '../../src/providers/settings.ts';
 import { ROUTER_PRICES } from '../support/doubles/chat.ts';
-import { inTurn, modelRequest, PIXEL, recordingContext, useDoubles } from './harness.ts';
+import { inTurn, modelRequest, PIXEL, recordingContext, searchQuery, useDoubles } from './harness.ts';
 
 const { doubles, providers } = await useDoubles();
 const [FLASH, LITE] = ['gemini-3.8-flash', 'gemini-3.5-flash-lite'];
@@ -20,6 +20,8 @@ describe('settings', () => {
     [{ openai: { apiKey: 'exported for another tool' } }, 'none'],
     [{ openai: { baseUrl: 'http://localhost:11434/v1' } }, 'openai'],
     [{ openrouter: { apiKey: 'k' }, gemini: { apiKey: 'k' } }, 'gemini'],
+    [{ anthropic: { apiKey: 'exported for another tool' } }, 'none'],
+    [{ anthropic: { apiKey: 'k', isOurs: true } }, 'anthropic'],
     [{ backend: 'none', gemini: { apiKey: 'k' } }, 'none'],
   ])('%j chooses %s', (settings, backend) => {
     expect(defaultBackend(settings)).toBe(backend);
@@ -29,6 +31,7 @@ describe('settings', () => {
     ['gemini', { gemini: {} }, 'GEMINI_API_KEY'],
     ['vertex', { vertex: {} }, 'VERTEX_PROJECT_ID'],
     ['openrouter', { openrouter: {} }, 'OPENROUTER_API_KEY'],
+    ['anthropic', { anthropic: {} }, 'ANTHROPIC_API_KEY'],
     ['openai', { openai: {} }, 'OPENAI_BASE_URL'],
     ['openai', { openai: { baseUrl: doubles.url } }, 'OPENAI_MODEL'],
   ])('%s with %j names %s', (backend, settings, setting) => {
@@ -69,6 +72,97 @@ describe("Gemini's daily quota", () => {
     expect(askedModels()).toEqual([FLASH, LITE]);
     doubles.configure({ dailyQuota: { [LITE]: 0 } });
     expect((await model.generate(modelRequest(), recordingContext())).complete).toBe(true);
+  });
+});
+
+describe('an overloaded model', () => {
+  test('is stood in for after three tries, and left alone for a while', async () => {
+    doubles.script(({ model, service }) => (model === FLASH && service === 'model' ? 'overloaded' : undefined));
+    const [model, context] = [modelOf('gemini'), recordingContext()];
+    for (let at = 0; at < 2; at++) await model.generate(modelRequest(), context);
+    expect(askedModels()).toEqual([FLASH, FLASH, FLASH, LITE, LITE]);
+    expect(context.warnings).toMatchObject([
+      { code: 'model-switched', message: expect.stringContaining('overloaded') },
+    ]);
+  });
+
+  test("is waited for when the other's quota is spent", async () => {
+    doubles.configure({ dailyQuota: { [LITE]: 0 } });
+    let refusals = 8;
+    doubles.script(({ model }) => (model === FLASH && refusals-- > 0 ? 'overloaded' : undefined));
+    const context = recordingContext();
+    await modelOf('gemini').generate(modelRequest(), context);
+    expect(context.spends).toMatchObject([{ item: FLASH }]);
+    expect(context.warnings).toEqual([]);
+  });
+
+  test('loses only the call when both stay overloaded', async () => {
+    doubles.script(() => 'overloaded');
+    await expect(modelOf('gemini').generate(modelRequest(), recordingContext())).rejects.toMatchObject({
+      kind: 'transient',
+    });
+  });
+});
+
+describe('refusals that no wait lifts', () => {
+  test.each<[Backend, number, string, string]>([
+    ['gemini', 429, 'Your prepayment credits are depleted. Please go to AI Studio.', 'no-credit'],
+    ['openrouter', 403, 'Key limit exceeded (total limit).', 'no-credit'],
+    ['anthropic', 400, 'You have reached your specified API usage limits.', 'no-credit'],
+    [
+      'openai',
+      429,
+      'Request too large for gpt on tokens per min (TPM): Limit 30000, Requested 50000.',
+      'context-exceeded',
+    ],
+  ])('%s, %i: %s', async (backend, status, message, code) => {
+    doubles.script(() => refusal(message, status));
+    const call = modelOf(backend).generate(modelRequest(), recordingContext());
+    await expect(call).rejects.toMatchObject({ code, message: expect.stringContaining(message) });
+    expect(askedModels()).toHaveLength(1);
+  });
+
+  test('Google Search on a plan without it', async () => {
+    doubles.script(
+      inTurn(refusal('You exceeded your current quota, please check your plan and billing details.', 429)),
+    );
+    const request = { ...modelRequest(), ...searchQuery(), images: [], remember: async () => '' };
+    const call = providers().hosted('gemini').answer(request, recordingContext());
+    await expect(call).rejects.toMatchObject({
+      kind: 'fatal',
+      message: expect.stringMatching(/billing.*Google Search/),
+    });
+  });
+});
+
+describe('Anthropic', () => {
+  test('marks the system text for its cache, and prices reading and writing it', async () => {
+    const usage = {
+      input_tokens: 1e6,
+      cache_read_input_tokens: 1e6,
+      cache_creation_input_tokens: 1e6,
+      output_tokens: 0,
+    };
+    doubles.script(inTurn({ body: { model: 'claude-sonnet-5-5', content: [], stop_reason: 'end_turn', usage } }));
+    const context = recordingContext();
+    await modelOf('anthropic').generate(modelRequest(), context);
+    expect(doubles.calls[0]?.body.system).toMatchObject([{ cache_control: { type: 'ephemeral' } }]);
+    expect(context.spends).toMatchObject([{ inputTokens: 3e6, cachedTokens: 1e6, usd: expect.closeTo(2 + 0.1 + 2.5) }]);
+  });
+
+  test('a model that takes no effort is asked without one from then on', async () => {
+    const model = providers().model({ backend: 'anthropic', model: 'claude-haiku-4-5' })!;
+    for (let at = 0; at < 2; at++) await model.generate(modelRequest({ schema }), recordingContext());
+    expect(doubles.calls.map(({ status }) => status)).toEqual([400, 200, 200]);
+    expect(doubles.calls[2]?.body.output_config.format).toBeDefined();
+  });
+
+  test('a schema that is too complex for it goes into the prompt', async () => {
+    doubles.script(({ body }) =>
+      body.output_config?.format ? refusal('Schema is too complex for compilation.') : undefined,
+    );
+    const { text } = await modelOf('anthropic').generate(modelRequest({ schema }), recordingContext());
+    expect(JSON.parse(text)).toHaveProperty('title');
   });
 });
 
@@ -186,6 +280,47 @@ describe('OpenAI-compatible servers', () => {
     const ask = () => modelOf('openai').generate(modelRequest({ showThinking: true }), recordingContext());
     expect(await ask()).toMatchObject({ text: 'Yes.', thinking: 'Is it {24}?' });
     expect(await ask()).toMatchObject({ text: '', complete: false });
+  });
+
+  test.each([
+    ['a lone closing tag', 'Is it {24}?\n</think>\n\n{"n": 24}'],
+    ['<thought>', '<thought>Is it {24}?</thought>{"n": 24}'],
+    [
+      'parts',
+      [
+        { type: 'thinking', thinking: [{ type: 'text', text: 'Is it {24}?' }] },
+        { type: 'text', text: '{"n":' },
+        { type: 'text', text: ' 24}' },
+      ],
+    ],
+  ])('nor is reasoning in %s', async (_, content) => {
+    doubles.script(inTurn({ body: { choices: [{ message: { content }, finish_reason: 'stop' }] } }));
+    const reply = await modelOf('openai').generate(modelRequest({ showThinking: true }), recordingContext());
+    expect(reply).toMatchObject({ text: '{"n": 24}', thinking: 'Is it {24}?' });
+  });
+
+  test.each([
+    '{"claim": "It ends with </think>."}',
+    'It ends with `</think>`.',
+    'It writes <think> and then </think>.',
+  ])('an answer about such tags stays whole: %s', async (text) => {
+    doubles.script(inTurn({ text }));
+    expect((await modelOf('openai').generate(modelRequest(), recordingContext())).text).toBe(text);
+  });
+
+  test('thinking is off in a small context, and on in a large one', async () => {
+    for (const contextTokens of [4096, 16_384]) {
+      await modelOf('openai', { openai: { ...doubles.settings.openai, contextTokens } }).generate(
+        modelRequest(),
+        recordingContext(),
+      );
+    }
+    expect(doubles.calls.map(({ body }) => body.reasoning_effort)).toEqual(['none', 'medium']);
+  });
+
+  test('a deployment of an unknown name, over https, has a large context', () => {
+    const openai = { baseUrl: 'https://team.openai.azure.example/openai/v1', model: 'research-prod' };
+    expect(modelOf('openai', { openai }).contextTokens).toBe(128_000);
   });
 
   test('the context is small unless it is set, and the reply is kept within it', async () => {

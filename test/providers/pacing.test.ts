@@ -6,7 +6,7 @@ import { WEB_SEARCHES } from '../../src/domain/provider-names.ts';
 import type { SharedWaits } from '../../src/domain/providers.ts';
 import type { Providers } from '../../src/providers/registry.ts';
 import { API_KEY, SMALL_WEB } from '../support/doubles/index.ts';
-import { inTurn, memoryWaits, modelRequest, recordingContext, searchQuery, useDoubles } from './harness.ts';
+import { inTurn, memoryWaits, modelRequest, recordingContext, searchQuery, turnedAway, useDoubles } from './harness.ts';
 
 const { doubles, providers } = await useDoubles();
 const search = (all: Providers, text = 'tidal turbines', context = recordingContext()) =>
@@ -32,7 +32,7 @@ describe('rate limits', () => {
 
   test('two scrapes at once: it starts wide, finds the limit, and loses no page', async () => {
     doubles.configure({ latency: 'typical', timeScale: 0.03, limits: { scrape: { atOnce: 2 } } });
-    const reader = providers({}, { tries: 1 }).firecrawlReader();
+    const reader = providers({}, { tries: 1 }).hitReader(['firecrawl'], turnedAway);
     const read = () => Promise.all(SMALL_WEB.map(({ url }) => reader.read(url, { fresh: false }, recordingContext())));
     await read();
     expect(doubles.calls.length).toBeGreaterThan(SMALL_WEB.length);
@@ -79,6 +79,25 @@ describe('rate limits', () => {
     controller.abort(new Error('stopped'));
     await Promise.all([told, held].map((call) => expect(call).rejects.toThrow('stopped')));
     expect(doubles.calls.map(({ input }) => input)).toEqual(['told', 'keyless']);
+  });
+
+  test('a wait is announced to the calls in the queue, and to those of other workers', async () => {
+    const waits = memoryWaits();
+    const worker = () => providers({ firecrawl: { ...doubles.settings.firecrawl, concurrency: 1 } }, {}, waits);
+    doubles.configure({ retryAfterSeconds: 30 });
+    doubles.script(inTurn('rate-limit'));
+    const controller = new AbortController();
+    const contexts = times(4, () => recordingContext(controller.signal));
+    const first = worker();
+    const calls = contexts.slice(0, 3).map((context) => search(first, 'tidal', context));
+    await vi.waitFor(() => expect(contexts[0]?.waits).not.toEqual([]), 30_000);
+    calls.push(search(worker(), 'tidal', contexts[3]));
+    await vi.waitFor(() =>
+      expect(contexts.map((context) => context.waits[0]?.on)).toEqual(times(4, () => 'Firecrawl')),
+    );
+    controller.abort();
+    await Promise.allSettled(calls);
+    expect(doubles.calls).toHaveLength(1);
   });
 
   test('calls do not each read the shared waits', async () => {
@@ -204,7 +223,7 @@ describe('proxies', () => {
 
   async function useEach(all: Providers) {
     const context = recordingContext();
-    for (const backend of ['gemini', 'vertex', 'openai'] as const)
+    for (const backend of ['gemini', 'vertex', 'openai', 'anthropic'] as const)
       await all.model({ backend })!.generate(modelRequest(), context);
     await all.search([...WEB_SEARCHES])!.search(searchQuery(), context);
     expect(context.warnings).toEqual([]);

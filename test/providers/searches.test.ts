@@ -27,16 +27,22 @@ describe('each provider is given the filters that it takes', () => {
     ['firecrawl', { tbs: 'qdr:w' }, recent],
     ['firecrawl', { tbs: 'cdr:1,cd_min:01/31/2026,cd_max:03/01/2026' }, dated],
     ['firecrawl', { tbs: 'cdr:1,cd_min:06/08/2026,cd_max:06/15/2026' }, both],
-    ['firecrawl', { categories: ['research'] }, inMode('academic')],
+    ['firecrawl', { includeDomains: expect.arrayContaining(['arxiv.org', 'nih.gov']) }, inMode('academic')],
+    [
+      'firecrawl',
+      { includeDomains: expect.not.arrayContaining(['nih.gov']) },
+      searchQuery({ deny: ['nih.gov'] }, { mode: 'academic' }),
+    ],
+    ['perplexity', { search_domain_filter: expect.arrayContaining(['arxiv.org']) }, inMode('academic')],
     ['firecrawl', { includeDomains: ['sec.gov'] }, inMode('sec')],
     ['searxng', { q: 'tidal turbines site:a.example OR site:b.example' }, allowed],
     ['searxng', { q: 'tidal turbines -site:a.example' }, denied],
     ['searxng', { time_range: 'week' }, recent],
-    ['searxng', { categories: 'science' }, inMode('academic')],
+    ['searxng', { q: 'tidal turbines', categories: 'science' }, inMode('academic')],
     ['perplexity', { search_domain_filter: ['-a.example'] }, denied],
     ['perplexity', { search_recency_filter: 'week' }, recent],
     ['perplexity', { search_after_date_filter: '06/08/2026' }, both],
-    ['perplexity', { search_mode: 'sec', search_domain_filter: ['sec.gov'] }, inMode('sec')],
+    ['perplexity', { search_domain_filter: ['sec.gov'] }, inMode('sec')],
     [
       'openrouter',
       { tools: [{ parameters: { engine: 'exa', allowed_domains: ['a.example', 'b.example'] } }] },
@@ -47,6 +53,19 @@ describe('each provider is given the filters that it takes', () => {
       { search_query: '(all:"tidal" OR all:"turbines") AND submittedDate:[202601310000 TO 202603012359]' },
       dated,
     ],
+    ['brave', { goggles: '$discard\n$site=a.example\n$site=b.example' }, allowed],
+    ['brave', { goggles: '$discard,site=a.example' }, denied],
+    ['brave', { freshness: '2026-01-31to2026-03-01' }, dated],
+    ['tavily', { include_domains: ['a.example', 'b.example'] }, allowed],
+    ['tavily', { exclude_domains: ['a.example'] }, denied],
+    ['tavily', { start_date: '2026-01-31', end_date: '2026-03-01' }, dated],
+    ['tavily', { start_date: '2026-01-31' }, searchQuery({ after: '2026-01-31', before: '2026-01-31' })],
+    ['exa', { includeDomains: ['a.example', 'b.example'] }, allowed],
+    ['exa', { excludeDomains: ['a.example'] }, denied],
+    ['exa', { startPublishedDate: '2026-06-08T00:00:00.000Z' }, recent],
+    ['openalex', { filter: 'from_publication_date:2026-01-31,to_publication_date:2026-03-01' }, dated],
+    ['pubmed', { datetype: 'pdat', mindate: '2026/01/31', maxdate: '2026/03/01' }, dated],
+    ['wikipedia', { srsearch: 'who advice tides' }, searchQuery({}, { text: 'the WHO advice AND tides' })],
     ['sec', { dateRange: 'custom', startdt: '2026-06-08', enddt: '2026-06-15' }, recent],
   ])('%s gets %j', async (name, body, query) => {
     await search([name], query);
@@ -54,14 +73,14 @@ describe('each provider is given the filters that it takes', () => {
   });
 
   test('a single site that the filters rule out is not asked', async () => {
-    expect(await search(['wikipedia', 'arxiv', 'sec'], allowed)).toEqual([]);
+    expect(await search(['wikipedia', 'arxiv', 'sec', 'pubmed'], allowed)).toEqual([]);
     expect(doubles.calls).toEqual([]);
   });
 });
 
 describe('choosing providers', () => {
   test.each([
-    [{ search: ['firecrawl'], mode: 'academic', domains: [] }, ['firecrawl', 'arxiv']],
+    [{ search: ['firecrawl'], mode: 'academic', domains: [] }, ['firecrawl', 'arxiv', 'openalex', 'pubmed']],
     [{ search: ['firecrawl'], mode: 'sec', domains: [] }, ['firecrawl', 'sec']],
     [{ search: ['searxng'], mode: 'web', domains: ['sec'] }, ['searxng', 'sec']],
     [{ search: ['knowledge'], mode: 'academic', domains: ['sec'] }, ['knowledge']],
@@ -73,6 +92,9 @@ describe('choosing providers', () => {
   test.each([
     ['searxng', 'SEARXNG_URL'],
     ['perplexity', 'PERPLEXITY_API_KEY'],
+    ['brave', 'BRAVE_API_KEY'],
+    ['tavily', 'TAVILY_API_KEY'],
+    ['exa', 'EXA_API_KEY'],
     ['sec', 'DEEP_RESEARCH_CONTACT'],
   ] as const)('%s needs %s', (name, setting) => {
     expect(() => providers({ [name]: {}, contact: undefined }).search([name])).toThrow(setting);
@@ -149,6 +171,28 @@ describe("each service's own ways", () => {
       '<entry><id>http://arxiv.org/api/errors#bad</id><title>Error</title><summary>malformed id</summary></entry>';
     doubles.script(() => ({ body: `<feed>${entry}</feed>` }));
     await expect(search(['arxiv'])).rejects.toThrow('malformed id');
+  });
+
+  test.each(['brave', 'tavily', 'exa'] as const)(
+    '%s with no credit left fails at once, naming its key',
+    async (name) => {
+      doubles.script(() => 'no-credit');
+      const message = expect.stringContaining(`${name.toUpperCase()}_API_KEY`);
+      await expect(search([name])).rejects.toMatchObject({ kind: 'fatal', code: 'no-credit', message });
+      expect(doubles.calls).toHaveLength(1);
+    },
+  );
+
+  test("OpenAlex's spent allowance says what a free key would add", async () => {
+    doubles.script(() => 'daily-quota');
+    const message = expect.stringContaining('set OPENALEX_API_KEY');
+    await expect(search(['openalex'])).rejects.toMatchObject({ kind: 'quota', message });
+  });
+
+  test('in academic mode, PubMed does not settle for some of the words', async () => {
+    const text = 'tidal turbines xylophone';
+    expect(await search(['pubmed'], searchQuery({}, { text, mode: 'academic' }))).toEqual([]);
+    expect(await search(['pubmed'], searchQuery({}, { text }))).not.toEqual([]);
   });
 
   test('an EDGAR hit leads to the filing itself', async () => {

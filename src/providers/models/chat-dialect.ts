@@ -7,7 +7,8 @@ export interface ChatDialect {
   json: 'schema' | 'mode' | 'prompt';
   /** Local servers turn a schema into a grammar, and never show its descriptions to the model. */
   showsSchemaToModel: boolean;
-  effortField: 'reasoning_effort' | 'reasoning' | null;
+  /** `off` asks for no thinking at all, in the words of Ollama and of llama.cpp and vLLM. */
+  effortField: 'reasoning_effort' | 'reasoning' | 'off' | null;
   limitField: 'max_tokens' | 'max_completion_tokens';
   hasSystemRole: boolean;
   /** OpenRouter may pick a host that ignores the schema, unless told not to. */
@@ -52,6 +53,11 @@ export function chatBody(request: Request, dialect: ChatDialect): object {
     prompt: undefined,
   };
   const format = schema && formats[dialect.json];
+  const efforts = {
+    reasoning_effort: { reasoning_effort: effort },
+    reasoning: { reasoning: { effort } },
+    off: { reasoning_effort: 'none', chat_template_kwargs: { enable_thinking: false } },
+  };
   return {
     messages: [
       ...(hasSystemMessage ? [{ role: 'system', content: system }] : []),
@@ -60,9 +66,12 @@ export function chatBody(request: Request, dialect: ChatDialect): object {
     response_format: format,
     provider: format && dialect.isRouter ? { require_parameters: true } : undefined,
     [dialect.limitField]: maxOutputTokens,
-    ...(dialect.effortField && { [dialect.effortField]: dialect.effortField === 'reasoning' ? { effort } : effort }),
+    ...(dialect.effortField && efforts[dialect.effortField]),
   };
 }
+
+const ABOUT_EFFORT =
+  /reasoning[ _.]?effort|["'`]reasoning\b|support (thinking|reasoning)|(think|reasoning) value|chat_template_kwargs/i;
 
 /** The dialect without what this refusal complains of, or nothing when it complains of something else. */
 export function plainerDialect(dialect: ChatDialect, request: Request, complaint: string): ChatDialect | undefined {
@@ -71,12 +80,7 @@ export function plainerDialect(dialect: ChatDialect, request: Request, complaint
   if (dialect.limitField === 'max_tokens' && /use\W+max_completion_tokens/i.test(complaint)) {
     return { ...dialect, limitField: 'max_completion_tokens' };
   }
-  if (
-    dialect.effortField &&
-    (isVague || /reasoning[ _.]?effort|["'`]reasoning\b|support (thinking|reasoning)/i.test(complaint))
-  ) {
-    return { ...dialect, effortField: null };
-  }
+  if (dialect.effortField && (isVague || ABOUT_EFFORT.test(complaint))) return { ...dialect, effortField: null };
   if (
     dialect.hasSystemRole &&
     /system (role|message|prompt)|roles must alternate|developer instruction/i.test(complaint)

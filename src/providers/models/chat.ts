@@ -5,11 +5,11 @@ import { ResearchError } from '../../domain/errors.ts';
 import { lazy } from '../../domain/lazy.ts';
 import type { CallContext, Embedder, HostedRequest, ModelReply, ModelRequest } from '../../domain/providers.ts';
 import { estimateTokens } from '../../text/text.ts';
-import { noCredit, quotaSpent, Refusal, type Service } from '../net/failures.ts';
+import { type NamedModel, quotaSpent, Refusal, type Service } from '../net/failures.ts';
 import type { Lane, Network } from '../net/network.ts';
 import type { RawHit } from '../search/searches.ts';
 import { type ChatDialect, chatBody, FULL_DIALECT, plainerDialect } from './chat-dialect.ts';
-import { embedder, embeddingPolicy, type NamedModel, splitThinking } from './models.ts';
+import { embedder, embeddingPolicy, splitThinking } from './models.ts';
 import type { PriceList, Tokens } from './prices.ts';
 
 export const loadChatSdk = lazy(() => import('openai'));
@@ -21,7 +21,7 @@ export interface ChatServer {
   prices: PriceList;
   deadlineMs(maxOutputTokens?: number): number;
   /** How the first request to a model is worded, where that differs from the full protocol. */
-  dialect: Partial<ChatDialect>;
+  dialect(model: string): Partial<ChatDialect>;
 }
 
 export interface ChatReply {
@@ -58,10 +58,16 @@ const usageSchema = z.object({
   completion_tokens_details: z.object({ reasoning_tokens: count }).nullish(),
   server_tool_use_details: z.object({ web_search_requests: count }).nullish(),
 });
+/** Mistral and some gateways send a list of parts, whose reasoning may be a list again. */
+const partsSchema = z.array(z.object({ type: text, text, thinking: z.union([text, z.array(z.object({ text }))]) }));
+const contentSchema = z.union([
+  text.transform((whole) => [{ type: 'text', text: whole, thinking: null }]),
+  partsSchema,
+]);
 const choiceSchema = z.object({
   finish_reason: text,
   message: z.object({
-    content: text,
+    content: contentSchema,
     reasoning: text,
     reasoning_content: text,
     annotations: z
@@ -104,7 +110,6 @@ class Unsupported extends ResearchError {
 }
 
 function explain(service: Service, { status, body, message }: Refusal): Error | undefined {
-  if (body.includes('insufficient_quota')) return noCredit(service, message);
   if (status === 429 && /per[- ]day/i.test(body)) {
     return quotaSpent(
       `${service.name}'s daily quota for ${service.model?.name} is spent (${message}). Resume tomorrow.`,
@@ -140,7 +145,7 @@ export function chatClient(server: ChatServer, network: Network): ChatClient {
   }
 
   const chat: ChatClient['chat'] = async (model, request, context, extra) => {
-    const dialect = dialects.get(model.name) ?? { ...FULL_DIALECT, ...server.dialect };
+    const dialect = dialects.get(model.name) ?? { ...FULL_DIALECT, ...server.dialect(model.name) };
     const body = { model: model.name, ...chatBody(request, dialect), ...extra };
     const explainRequest = (refusal: Refusal): Error | undefined => {
       if (![400, 404, 422, 500, 501].includes(refusal.status)) return undefined;
@@ -200,14 +205,17 @@ function readCompletion(
   asked: NamedModel,
   request: ModelRequest | HostedRequest,
 ): ChatReply {
-  const { content, reasoning, reasoning_content, annotations } = choice.message;
-  const { text, thinking } = splitThinking(content ?? '');
+  const { content: parts, reasoning, reasoning_content, annotations } = choice.message;
+  const joined = (list: { text?: string | null }[]): string => list.map((part) => part.text ?? '').join('');
+  const content = joined(parts.filter(({ type }) => (type ?? 'text').endsWith('text')));
+  const thoughts = joined(parts.flatMap(({ thinking }) => (Array.isArray(thinking) ? thinking : { text: thinking })));
+  const { text, thinking } = splitThinking(content);
   const finishReason = choice.finish_reason ?? 'stop';
   const reasoningTokens = usage?.completion_tokens_details?.reasoning_tokens ?? 0;
   return {
     reply: {
       text,
-      thinking: (request.showThinking && (reasoning || reasoning_content || thinking)) || null,
+      thinking: (request.showThinking && (reasoning || reasoning_content || thoughts || thinking)) || null,
       finishReason,
       complete: ['stop', 'eos'].includes(finishReason) && text.trim() !== '',
     },
@@ -217,7 +225,7 @@ function readCompletion(
       input: usage?.prompt_tokens ?? estimateTokens(request.system + request.prompt),
       cached: usage?.prompt_tokens_details?.cached_tokens ?? usage?.prompt_cache_hit_tokens ?? 0,
       cacheWrites: usage?.prompt_tokens_details?.cache_write_tokens ?? 0,
-      output: Math.max(0, (usage?.completion_tokens ?? estimateTokens(content ?? '')) - reasoningTokens),
+      output: Math.max(0, (usage?.completion_tokens ?? estimateTokens(content)) - reasoningTokens),
       reasoning: reasoningTokens,
     },
     reportedUsd: usage?.cost ?? undefined,

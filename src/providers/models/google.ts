@@ -12,21 +12,13 @@ import type { SourceFilters } from '../../domain/filters.ts';
 import { lazy } from '../../domain/lazy.ts';
 import type { CallContext, HostedAnswer, HostedRequest, ModelRequest } from '../../domain/providers.ts';
 import { sum } from '../../domain/usage.ts';
-import { badKey, quotaSpent, type Refusal, type Service } from '../net/failures.ts';
+import { badKey, type NamedModel, noCredit, quotaSpent, type Refusal, type Service } from '../net/failures.ts';
 import type { Fetch } from '../net/http.ts';
 import type { Lane, Network } from '../net/network.ts';
 import type { Provider } from '../provider.ts';
 import { hitsOf } from '../search/searches.ts';
 import type { ProviderSettings } from '../settings.ts';
-import {
-  embedder,
-  embeddingPolicy,
-  languageModel,
-  modelDeadlineMs,
-  type NamedModel,
-  portableSchema,
-  rolesOf,
-} from './models.ts';
+import { embedder, embeddingPolicy, languageModel, modelDeadlineMs, portableSchema, rolesOf } from './models.ts';
 import { modelSpend, priceList, searchSpends } from './prices.ts';
 
 export interface GooglePlatform {
@@ -89,12 +81,24 @@ function explain(service: Service, { status, body, message }: Refusal): Error | 
   if (/API_KEY_INVALID|API key (not valid|expired)|"FAILED_PRECONDITION"/.test(body) && status === 400) {
     return badKey(service, message);
   }
+  if (status === 429 && /"quotaValue":\s*"0"|limit: 0\b/.test(body)) {
+    return quotaSpent(
+      `${service.name} gives this project no quota for ${service.model?.name}. Turn on billing for it.`,
+    );
+  }
   // The delay that comes with a daily quota says nothing about when it lifts.
-  if (status === 429 && /PerDay|"quotaValue":\s*"0"|limit: 0\b/.test(body)) {
+  if (status === 429 && /PerDay/.test(body)) {
     const fix = 'Resume after midnight Pacific Time, or turn on billing for the project.';
     return quotaSpent(`${service.name}'s daily quota for ${service.model?.name} is spent. ${fix}`);
   }
   return undefined;
+}
+
+/** A plan without Google Search answers as a rate limit does, but names no limit and no delay. */
+function explainGrounding(service: Service, { status, body, message, waitMs }: Refusal): Error | undefined {
+  if (status !== 429 || waitMs || !/exceeded your current quota/i.test(body) || body.includes('QuotaFailure'))
+    return undefined;
+  return noCredit(service, `the project has no quota for Google Search: ${message}`);
 }
 
 export function google(
@@ -119,9 +123,8 @@ export function google(
   ): Promise<Reply> {
     const { models } = await client();
     const service = { ...platform.service, lane: lane.model.name, concurrency: 64, ...lane };
-    return network.call({ ...service, explain: (refusal) => explain(service, refusal) }, context, (fetch) =>
-      send(models, { fetch }),
-    );
+    const explainAll = (refusal: Refusal): Error | undefined => explain(service, refusal) ?? lane.explain?.(refusal);
+    return network.call({ ...service, explain: explainAll }, context, (fetch) => send(models, { fetch }));
   }
 
   async function generate(
@@ -132,7 +135,8 @@ export function google(
   ): Promise<HostedAnswer> {
     const { system, prompt, images = [], effort, showThinking, maxOutputTokens } = request;
     const pictures = images.map(({ mediaType, base64 }) => ({ inlineData: { mimeType: mediaType, data: base64 } }));
-    const lane = { model: named, deadlineMs: modelDeadlineMs(maxOutputTokens) };
+    const explainSearch = config.tools && ((refusal: Refusal) => explainGrounding(platform.service, refusal));
+    const lane = { model: named, deadlineMs: modelDeadlineMs(maxOutputTokens), explain: explainSearch };
     const reply = await call(lane, context, async (models, httpOptions) => {
       const response = await models.generateContent({
         model: named.name,
@@ -212,7 +216,7 @@ export function google(
         async generate(named, request, context) {
           const { schema } = request;
           const json = schema && { responseMimeType: 'application/json', responseJsonSchema: portableSchema(schema) };
-          const isFirst = named !== roles.fast && !checked.has(roles.fast.name);
+          const isFirst = named.name !== roles.fast.name && !checked.has(roles.fast.name);
           const [reply, check] = await Promise.allSettled([
             generate(named, request, context, json ?? {}),
             isFirst && assertServed(roles.fast, context),

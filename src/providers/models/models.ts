@@ -1,4 +1,5 @@
 // What the model providers have in common.
+import type { Code } from '../../domain/codes.ts';
 import { ResearchError } from '../../domain/errors.ts';
 import type {
   CallContext,
@@ -10,14 +11,9 @@ import type {
 } from '../../domain/providers.ts';
 import { sum } from '../../domain/usage.ts';
 import { estimateTokens } from '../../text/text.ts';
+import type { NamedModel } from '../net/failures.ts';
 import type { ModelNames } from '../settings.ts';
 import type { PriceList } from './prices.ts';
-
-/** A model, and the setting that chose it. */
-export interface NamedModel {
-  name: string;
-  setting: string;
-}
 
 export type Roles = Record<ModelRole, NamedModel>;
 
@@ -34,7 +30,11 @@ export function rolesOf(prefix: string, { model, fastModel }: Required<ModelName
 /** A minute, and then 50 tokens a second. */
 export const modelDeadlineMs = (maxOutputTokens = 16_000): number => 60_000 + maxOutputTokens * 20;
 
-const RETRY_SPENT_MODEL_MS = 600_000;
+/** How long a model goes last, by the code of its failure, and what users are told of it. */
+const ABSENCES: Partial<Record<Code, { restMs: number; because: string }>> = {
+  'quota-spent': { restMs: 600_000, because: 'has no quota left' },
+  'provider-error': { restMs: 60_000, because: 'is overloaded or failing' },
+};
 
 export interface ModelBackend {
   roles: Roles;
@@ -43,31 +43,37 @@ export interface ModelBackend {
   generate(model: NamedModel, request: ModelRequest, context: CallContext): Promise<ModelReply>;
 }
 
-/** Quotas are per model, so when one role's model is spent the other's stands in. */
+/** Quotas and overloads are per model, so when one role's model is out the other's stands in. */
 export function languageModel({ roles, prices, contextTokens, generate }: ModelBackend): LanguageModel {
-  const spentUntil = new Map<string, number>();
-  const isSpent = ({ name }: NamedModel): boolean => (spentUntil.get(name) ?? 0) > Date.now();
+  const absences = new Map<string, { until: number; because: string }>();
+  const isOut = ({ name }: NamedModel): boolean => (absences.get(name)?.until ?? 0) > Date.now();
   const warned = new WeakSet<CallContext>();
 
-  /** A spent model goes last but is still asked, since its quota may have been raised. */
+  /** A model that is out goes last but is still asked, since it may be back. */
   function candidates(role: ModelRole): [NamedModel] | [NamedModel, NamedModel] {
     const [own, other] = [roles[role], roles[role === 'main' ? 'fast' : 'main']];
     if (own === other) return [own];
-    return isSpent(own) && !isSpent(other) ? [other, own] : [own, other];
+    return isOut(own) && !isOut(other) ? [other, own] : [own, other];
   }
 
   async function generateWith(model: NamedModel, request: ModelRequest, context: CallContext): Promise<ModelReply> {
+    const own = roles[request.role].name;
+    const because = model.name !== own && absences.get(own)?.because;
     const reply = await generate(model, request, context);
-    spentUntil.delete(model.name);
-    const own = roles[request.role];
-    if (model !== own && !warned.has(context)) {
+    absences.delete(model.name);
+    if (because && !warned.has(context)) {
       warned.add(context);
-      context.warn({
-        code: 'model-switched',
-        message: `The quota of ${own.name} is spent, so ${model.name} stood in.`,
-      });
+      context.warn({ code: 'model-switched', message: `${own} ${because}, so ${model.name} stood in.` });
     }
     return reply;
+  }
+
+  /** Throws the error on, unless another model could get past it. */
+  function noteAbsence({ name }: NamedModel, error: unknown): ResearchError {
+    const absence = error instanceof ResearchError && ABSENCES[error.code];
+    if (!absence) throw error;
+    absences.set(name, { until: Date.now() + absence.restMs, because: absence.because });
+    return error;
   }
 
   return {
@@ -78,21 +84,31 @@ export function languageModel({ roles, prices, contextTokens, generate }: ModelB
     price: (role, input, output) => prices.usd(candidates(role)[0].name, { input, output }),
     async generate(request, context) {
       const [first, second] = candidates(request.role);
-      try {
-        return await generateWith(first, request, context);
-      } catch (error) {
-        if (!second || !(error instanceof ResearchError) || error.kind !== 'quota') throw error;
-        spentUntil.set(first.name, Date.now() + RETRY_SPENT_MODEL_MS);
-        return generateWith(second, request, context);
-      }
+      if (!second) return generateWith(first, request, context);
+      return generateWith({ ...first, hasStandIn: true }, request, context).catch((firstError) => {
+        const mayReturn = noteAbsence(first, firstError).kind !== 'quota';
+        return generateWith(second, request, context).catch((secondError) => {
+          // With no stand-in after all, an overload is worth waiting out.
+          if (noteAbsence(second, secondError).kind === 'quota' && mayReturn)
+            return generateWith(first, request, context);
+          throw secondError;
+        });
+      });
     },
   };
 }
 
+const THINKING = /^\s*<(think|thinking|thought|reasoning)>(?<thinking>[\s\S]*?)(?:<\/\1>\s*|$)/;
+/** Some chat templates open the tag themselves, so that the reply only closes it. */
+const CLOSED_THINKING = /^(?<thinking>[\s\S]*?)(?<!`)<\/(?:think|thinking|thought)>\s*/;
+/** In JSON, in a fence or after an opening tag, a closing tag is something that the answer quotes. */
+const QUOTES_TAG = /^\s*(\{|```)|<(think|thinking|thought)>/;
+
 /** Reasoning models often open with `<think>…</think>`. A reply that ends inside it has no answer. */
 export function splitThinking(content: string): { text: string; thinking: string } {
-  const block = content.match(/^\s*<think>([\s\S]*?)(?:<\/think>\s*|$)/);
-  return { text: content.slice(block?.[0].length ?? 0), thinking: block?.[1]?.trim() ?? '' };
+  const closed = CLOSED_THINKING.exec(content);
+  const block = THINKING.exec(content) ?? (closed && !QUOTES_TAG.test(closed[0]) ? closed : null);
+  return { text: content.slice(block?.[0].length ?? 0), thinking: block?.groups?.thinking?.trim() ?? '' };
 }
 
 export const dataUrl = ({ mediaType, base64 }: { mediaType: string; base64: string }): string =>

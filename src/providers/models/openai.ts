@@ -12,7 +12,9 @@ import { modelSpend, priceList } from './prices.ts';
 const OPENAI_URL = 'https://api.openai.com/v1';
 const OLLAMA_PORT = '11434';
 /** Ollama cuts a longer prompt without a word, so its default is the smallest that it starts with. */
-const CONTEXT_TOKENS = { ollama: 4096, unknown: 8192 };
+const CONTEXT_TOKENS = { ollama: 4096, ownServer: 8192, hosted: 128_000 };
+/** Up to this size, thinking would use up the room for the reply. */
+const SMALL_CONTEXT_TOKENS = 8192;
 /** A server on one machine answers a few calls at a time, and slowly. */
 const OWN_SERVER = { concurrency: 4, slowness: 10 };
 
@@ -28,6 +30,9 @@ export function openai(settings: ProviderSettings, network: Network): Provider<'
     );
   const isOwnServer = baseUrl.startsWith('http:');
   const prices = priceList(settings, { providerApiUrl: baseUrl });
+  const isOllama = new URL(baseUrl).port === OLLAMA_PORT;
+  const assumed = CONTEXT_TOKENS[isOllama ? 'ollama' : isOwnServer ? 'ownServer' : 'hosted'];
+  const contextOf = (name: string): number => contextTokens ?? prices.contextTokens(name) ?? assumed;
   const client = chatClient(
     {
       provider: 'openai',
@@ -41,7 +46,10 @@ export function openai(settings: ProviderSettings, network: Network): Provider<'
       concurrency: isOwnServer ? OWN_SERVER.concurrency : 32,
       prices,
       deadlineMs: (tokens) => modelDeadlineMs(tokens) * (isOwnServer ? OWN_SERVER.slowness : 1),
-      dialect: isOpenAi ? { limitField: 'max_completion_tokens' } : { showsSchemaToModel: false },
+      dialect: (name) =>
+        isOpenAi
+          ? { limitField: 'max_completion_tokens' }
+          : { showsSchemaToModel: false, ...(contextOf(name) <= SMALL_CONTEXT_TOKENS && { effortField: 'off' }) },
     },
     network,
   );
@@ -57,11 +65,7 @@ export function openai(settings: ProviderSettings, network: Network): Provider<'
         'the name of a model on the server',
       );
       const roles = rolesOf('OPENAI', { model: main, fastModel: fastModel ?? main }, override);
-      const assumed = new URL(baseUrl).port === OLLAMA_PORT ? CONTEXT_TOKENS.ollama : CONTEXT_TOKENS.unknown;
-      const size = lazySync(
-        () =>
-          contextTokens ?? Math.min(...Object.values(roles).map(({ name }) => prices.contextTokens(name) ?? assumed)),
-      );
+      const size = lazySync(() => Math.min(contextOf(roles.main.name), contextOf(roles.fast.name)));
       return languageModel({
         roles,
         prices,
@@ -78,7 +82,7 @@ export function openai(settings: ProviderSettings, network: Network): Provider<'
           } = await client.chat(named, { ...request, maxOutputTokens }, context);
           context.spend(modelSpend('openai', served, tokens, reportedUsd ?? prices.usd(named.name, tokens)));
           if (sent > 2000 && tokens.input < sent * 0.6) {
-            const fix = "Set OPENAI_CONTEXT_TOKENS to the server's real context size.";
+            const fix = `Set OPENAI_CONTEXT_TOKENS to the server's real context size${isOllama ? ', which is OLLAMA_CONTEXT_LENGTH where Ollama runs' : ''}.`;
             context.warn({
               code: 'prompt-cut',
               message: `${named.name} seems to have read only part of a prompt. ${fix}`,

@@ -1,11 +1,12 @@
 import { lazySync } from '../../domain/lazy.ts';
 import type { CallContext, HostedRequest, ModelRequest, SearchQuery } from '../../domain/providers.ts';
+import type { NamedModel } from '../net/failures.ts';
 import type { Network } from '../net/network.ts';
-import { type Provider, required } from '../provider.ts';
+import { keyedService, type Provider } from '../provider.ts';
 import { hitsOf, hostFilters, searchProvider } from '../search/searches.ts';
 import type { ProviderSettings } from '../settings.ts';
 import { type ChatReply, chatClient, loadChatSdk } from './chat.ts';
-import { languageModel, modelDeadlineMs, type NamedModel, type Roles, rolesOf } from './models.ts';
+import { languageModel, modelDeadlineMs, type Roles, rolesOf } from './models.ts';
 import { modelSpend, priceList, searchSpends } from './prices.ts';
 
 const UNKNOWN_CONTEXT_TOKENS = 32_000;
@@ -29,25 +30,24 @@ export function openrouter(
   settings: ProviderSettings,
   network: Network,
 ): Provider<'model' | 'embedder' | 'search' | 'hosted'> {
-  const { apiKey, baseUrl = 'https://openrouter.ai/api/v1', model, fastModel = model } = settings.openrouter ?? {};
-  required(apiKey, 'OpenRouter', 'OPENROUTER_API_KEY', 'a key from https://openrouter.ai/keys');
+  const service = keyedService(
+    'OpenRouter',
+    settings.openrouter,
+    'https://openrouter.ai/api/v1',
+    'https://openrouter.ai/keys',
+  );
+  const { model, fastModel = model } = settings.openrouter ?? {};
   const names = { model: model ?? 'google/gemini-3.8-flash', fastModel: fastModel ?? 'google/gemini-3.5-flash-lite' };
   const rolesFor = (override?: string): Roles => rolesOf('OPENROUTER', names, override);
   const prices = priceList(settings, { providerId: 'openrouter' });
   const client = chatClient(
     {
       provider: 'openrouter',
-      service: {
-        name: 'OpenRouter',
-        baseUrl,
-        urlSetting: 'OPENROUTER_BASE_URL',
-        apiKey,
-        keySetting: 'OPENROUTER_API_KEY',
-      },
+      service,
       concurrency: 32,
       prices,
       deadlineMs: modelDeadlineMs,
-      dialect: { effortField: 'reasoning', isRouter: true },
+      dialect: () => ({ effortField: 'reasoning', isRouter: true }),
     },
     network,
   );

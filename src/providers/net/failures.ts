@@ -3,6 +3,14 @@ import { z } from 'zod';
 import { messageOf, ResearchError } from '../../domain/errors.ts';
 import { oneLine } from '../../text/text.ts';
 
+/** A model, and the setting that chose it. */
+export interface NamedModel {
+  name: string;
+  setting: string;
+  /** Another model can take the call, so this one is not waited for when it is overloaded. */
+  hasStandIn?: boolean;
+}
+
 /** An outside service, as messages name it. */
 export interface Service {
   name: string;
@@ -10,16 +18,17 @@ export interface Service {
   urlSetting: string;
   apiKey?: string;
   keySetting?: string;
-  /** The model that is called, and the setting that chose it. */
-  model?: { name: string; setting: string };
+  model?: NamedModel;
   /** The meaning of a refusal that is particular to this service. The general rules take the rest. */
   explain?(refusal: Refusal): Error | undefined;
 }
 
 const errorBodySchema = z.union([
+  z.object({ message: z.string() }).transform(({ message }) => message),
   z.object({ error: z.string() }).transform(({ error }) => error),
   z.object({ error: z.object({ message: z.string() }) }).transform(({ error }) => error.message),
-  z.object({ message: z.string() }).transform(({ message }) => message),
+  z.object({ error: z.object({ detail: z.string() }) }).transform(({ error }) => error.detail),
+  z.object({ detail: z.object({ error: z.string() }) }).transform(({ detail }) => detail.error),
 ]);
 
 function reasonIn(body: string): string {
@@ -57,20 +66,22 @@ export class ConnectionFailure extends Error {
   }
 }
 
-const SETBACK_CODES = {
-  'rate-limit': 'rate-limited',
-  timeout: 'provider-timeout',
-  server: 'provider-error',
-  connection: 'provider-unreachable',
+/** Each kind of setback: its code if it lasts, and what users are told while it is waited out. */
+export const SETBACKS = {
+  'rate-limit': { code: 'rate-limited', because: 'its rate limit was reached' },
+  busy: { code: 'provider-error', because: 'it is overloaded' },
+  timeout: { code: 'provider-timeout', because: 'it did not answer in time' },
+  server: { code: 'provider-error', because: 'it answered with an error' },
+  connection: { code: 'provider-unreachable', because: 'it could not be reached' },
 } as const;
 
 /** A failure that another try may get past. */
 export class Setback extends ResearchError {
-  readonly reason: keyof typeof SETBACK_CODES;
+  readonly reason: keyof typeof SETBACKS;
   readonly waitMs: number | undefined;
 
   constructor(reason: Setback['reason'], message: string, waitMs?: number) {
-    super('transient', SETBACK_CODES[reason], message);
+    super('transient', SETBACKS[reason].code, message);
     this.reason = reason;
     this.waitMs = waitMs;
   }
@@ -85,7 +96,8 @@ export const noCredit = ({ name, keySetting, urlSetting }: Service, reason: stri
   new ResearchError(
     'fatal',
     'no-credit',
-    `${name} has no credit left (${reason}). Add credit to the account of ${keySetting ?? urlSetting}, then resume.`,
+    `${name} refuses until its billing is seen to (${reason}). Add credit to the account of ` +
+      `${keySetting ?? urlSetting}, or raise its spending limit, then resume.`,
   );
 
 export function notFound({ name, model, urlSetting }: Service, reason: string): ResearchError {
@@ -97,16 +109,26 @@ export function notFound({ name, model, urlSetting }: Service, reason: string): 
 
 const CONTEXT_EXCEEDED =
   /context[ _](length|size|window)|exceeds the maximum number of tokens|prompt is too long|too many tokens/i;
+/** Money that has run out. Services send it as a rate limit or a bad key, and no wait lifts it. */
+const UNPAID =
+  /spend(ing)?[ _](cap|limit)|credits are depleted|credit balance|insufficient_quota|key limit exceeded|billing_disabled/i;
+/** One prompt is more than a whole minute's allowance of tokens. */
+const OVER_ALLOWANCE = /request too large for/i;
+/** llama.cpp's slots share one context: its 500 means that several prompts overflow it together. */
+const BUSY = /high demand|overloaded|context size has been exceeded/i;
 
 function explainRefusal(service: Service, { status, message, body, waitMs }: Refusal): Error {
   const said = `${service.name} answered ${message.replace(/[.!?]?$/, (stop) => stop || '.')}`;
+  const tooLong = (): Error =>
+    new ResearchError('failed', 'context-exceeded', `The prompt is too long for ${service.model?.name}: ${said}`);
+  if ([401, 403, 429].includes(status) && UNPAID.test(body)) return noCredit(service, message);
+  if (status === 429 && service.model && OVER_ALLOWANCE.test(body)) return tooLong();
+  if (status >= 500 && BUSY.test(body)) return new Setback('busy', said, waitMs);
   if (status === 429 || (status === 402 && waitMs)) return new Setback('rate-limit', said, waitMs);
   if (status === 401 || status === 403) return badKey(service, message);
   if (status === 402) return noCredit(service, message);
   if (status === 404 || status === 405) return notFound(service, message);
-  if (service.model && (status === 413 || CONTEXT_EXCEEDED.test(body))) {
-    return new ResearchError('failed', 'context-exceeded', `The prompt is too long for ${service.model.name}: ${said}`);
-  }
+  if (service.model && (status === 413 || CONTEXT_EXCEEDED.test(body))) return tooLong();
   if (status === 408) return new Setback('timeout', said, waitMs);
   if (status >= 500) return new Setback('server', said, waitMs);
   return new ResearchError('failed', 'request-refused', said);

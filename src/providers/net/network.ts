@@ -1,12 +1,13 @@
 // The one way out to a provider: every call is paced, given a deadline, and tried again when that can help.
 import { createHash } from 'node:crypto';
+import type { z } from 'zod';
 import { messageOf, ResearchError } from '../../domain/errors.ts';
 import { lazy } from '../../domain/lazy.ts';
 import type { CallContext, Logger, SharedWaits } from '../../domain/providers.ts';
 import type { ProxySettings } from '../settings.ts';
-import { ConnectionFailure, explainFailure, quotaSpent, Refusal, type Service, Setback } from './failures.ts';
+import { ConnectionFailure, explainFailure, quotaSpent, Refusal, SETBACKS, type Service, Setback } from './failures.ts';
 import { type Fetch, proxiedFetch } from './http.ts';
-import { abortable, type Pace, Pacer, sleep } from './pacer.ts';
+import { abortable, type Pace, Pacer } from './pacer.ts';
 
 export interface RetryPolicy {
   /** For server errors and broken connections. Rate limits use up no tries. */
@@ -34,7 +35,16 @@ export interface Lane extends Service, Pace, Partial<RetryPolicy> {
   lane: string;
 }
 
+export interface JsonRequest {
+  url: string;
+  headers: Record<string, string>;
+  /** Makes it a POST. */
+  body?: object;
+}
+
 export interface Network {
+  /** One call to an API that needs no SDK. */
+  json<Reply>(lane: Lane, context: CallContext, request: JsonRequest, schema: z.ZodType<Reply>): Promise<Reply>;
   /** `send` makes one try through the `fetch` that it is given, and parses the reply. */
   call<Value>(lane: Lane, context: CallContext, send: (fetch: Fetch) => Promise<Value>): Promise<Value>;
   /** The proxied `fetch` alone, for a library that signs in by itself. */
@@ -103,7 +113,7 @@ const backoffMs = (policy: RetryPolicy, failures: number): number =>
   Math.min(policy.longestBackoffMs, policy.firstBackoffMs * 2 ** (failures - 1)) * (0.5 + Math.random() / 2);
 
 /** The error to give up with after `count` setbacks of this one's reason, if it is time to. */
-function finalError(setback: Setback, count: number, policy: RetryPolicy, pacer: Pacer): Error | undefined {
+function finalError(setback: Setback, count: number, policy: RetryPolicy & Lane, pacer: Pacer): Error | undefined {
   const { reason, message, waitMs = 0 } = setback;
   if (waitMs + (reason === 'rate-limit' ? pacer.refusedForMs : 0) > policy.patienceMs) {
     const when = waitMs ? `in ${Math.ceil(waitMs / 60_000)} min` : 'later';
@@ -111,7 +121,8 @@ function finalError(setback: Setback, count: number, policy: RetryPolicy, pacer:
   }
   if (reason === 'rate-limit') return undefined;
   const isAbsent = reason === 'connection' && !pacer.hasSucceeded;
-  const tries = isAbsent || reason === 'timeout' ? Math.min(FEW_TRIES, policy.tries) : policy.tries;
+  const isBrief = isAbsent || reason === 'timeout' || (reason === 'busy' && policy.model?.hasStandIn);
+  const tries = isBrief ? Math.min(FEW_TRIES, policy.tries) : policy.tries;
   if (count < tries) return undefined;
   return new ResearchError(isAbsent ? 'fatal' : 'transient', setback.code, `${message} (${count} tries)`);
 }
@@ -124,7 +135,8 @@ export function createNetwork(proxy: ProxySettings | undefined, options: Network
     // Limits belong to an account, and workers on one database may hold different keys.
     const account = createHash('sha256').update(`${lane.baseUrl} ${lane.apiKey}`).digest('hex').slice(0, 12);
     const key = `${lane.name}:${lane.lane}:${account}`;
-    const pacer = pacers.get(key) ?? new Pacer(key, lane, options);
+    const name = lane.model ? `${lane.name} (${lane.model.name})` : lane.name;
+    const pacer = pacers.get(key) ?? new Pacer(key, { ...lane, name }, options);
     pacers.set(key, pacer);
     return pacer;
   }
@@ -134,22 +146,22 @@ export function createNetwork(proxy: ProxySettings | undefined, options: Network
     const policy = { ...USUAL_POLICY, ...lane, ...options.policy };
     const pacer = pacerOf(lane);
     const fetch = await loadFetch();
-    const counts = { 'rate-limit': 0, timeout: 0, server: 0, connection: 0 };
+    const counts = { 'rate-limit': 0, busy: 0, timeout: 0, server: 0, connection: 0 };
 
     // The pacer hears of a setback before the slot is freed, or the next call would run into it too.
     const pacedTry = (): Promise<Value> =>
       tryOnce(lane, { fetch, signal, deadlineMs: policy.deadlineMs }, send).catch((error: unknown) => {
-        if (error instanceof Setback && (error.reason === 'rate-limit' || error.reason === 'timeout')) {
-          pacer.slowDown();
-          if (error.reason === 'rate-limit' && error.waitMs && error.waitMs <= policy.patienceMs)
-            pacer.hold(error.waitMs);
-        }
+        if (!(error instanceof Setback)) throw error;
+        const { reason, waitMs } = error;
+        if (reason === 'rate-limit' || reason === 'busy' || reason === 'timeout') pacer.slowDown();
+        if (reason === 'rate-limit' && waitMs && waitMs <= policy.patienceMs)
+          pacer.hold(waitMs, SETBACKS[reason].because);
         throw error;
       });
 
     for (;;) {
       try {
-        return await pacer.run(pacedTry, signal);
+        return await pacer.run(pacedTry, context);
       } catch (error) {
         if (!(error instanceof Setback)) throw error;
         const count = ++counts[error.reason];
@@ -157,10 +169,17 @@ export function createNetwork(proxy: ProxySettings | undefined, options: Network
         if (final) throw final;
         const waitMs = Math.round(error.waitMs ?? backoffMs(policy, count));
         log.info({ provider: lane.name, lane: lane.lane, waitMs, reason: error.message }, 'Waiting to try again');
-        await sleep(waitMs, signal);
+        await pacer.backOff(waitMs, SETBACKS[error.reason].because, context);
       }
     }
   }
 
-  return { call, loadFetch };
+  const json: Network['json'] = (lane, context, { url, headers, body }, schema) => {
+    const init = body
+      ? { method: 'POST', headers: { ...headers, 'content-type': 'application/json' }, body: JSON.stringify(body) }
+      : { headers };
+    return call(lane, context, async (fetch) => schema.parse(await (await fetch(url, init)).json()));
+  };
+
+  return { call, json, loadFetch };
 }

@@ -8,8 +8,8 @@ import { PACKAGE_NAME } from '../../domain/package-info.ts';
 import type { Page } from '../../domain/pages.ts';
 import type { CallContext, PageReader, SharedWaits } from '../../domain/providers.ts';
 import type { DownloadSettings, Reply } from '../net/download.ts';
-import { Setback } from '../net/failures.ts';
-import { Pacer, sleep } from '../net/pacer.ts';
+import { SETBACKS, Setback } from '../net/failures.ts';
+import { Pacer } from '../net/pacer.ts';
 import { assertReadable } from './error-pages.ts';
 
 export interface PageReaderSettings extends DownloadSettings {
@@ -33,9 +33,8 @@ interface Site {
 
 const PACE = { concurrency: 4, intervalMs: 150 };
 /** One page is not worth a long wait: there are other sources. */
-const TRIES = { 'rate-limit': 4, server: 4, connection: 2, timeout: 1 };
+const TRIES = { 'rate-limit': 4, busy: 4, server: 4, connection: 2, timeout: 1 };
 const LONGEST_WAIT_MS = 30_000;
-const LONGEST_CRAWL_DELAY_MS = 10_000;
 const MAX_REDIRECTS = 8;
 const MAX_ROBOTS_BYTES = 512 * 1024;
 const FORGET_SITE_MS = 3_600_000;
@@ -65,13 +64,13 @@ export function createPageReader(settings: PageReaderSettings): PageReader {
   const loadDownload = lazy(async () => (await import('../net/download.ts')).createDownload(settings));
   const sites = new Map<string, Site>();
 
-  function siteOf({ origin }: URL, { log }: CallContext): Site {
+  function siteOf({ origin, host }: URL, { log }: CallContext): Site {
     for (const [key, { since }] of sites) {
       if (Date.now() - since < FORGET_SITE_MS) break;
       sites.delete(key);
     }
     const site = sites.get(origin) ?? {
-      pacer: new Pacer(`site:${origin}`, PACE, { waits, log }),
+      pacer: new Pacer(`site:${origin}`, { ...PACE, name: host }, { waits, log }),
       gate: pLimit(1),
       since: Date.now(),
     };
@@ -82,27 +81,28 @@ export function createPageReader(settings: PageReaderSettings): PageReader {
   async function get(url: URL, context: CallContext): Promise<Reply> {
     const { signal } = context;
     const download = await loadDownload();
-    const { pacer, robots } = siteOf(url, context);
-    const crawlDelayMs = Math.min((robots?.getCrawlDelay(PACKAGE_NAME) ?? 0) * 1000, LONGEST_CRAWL_DELAY_MS);
+    const { pacer } = siteOf(url, context);
 
     async function send(): Promise<Reply> {
-      if (crawlDelayMs > 0) pacer.hold(crawlDelayMs);
       return download(url, signal).catch((error) => {
         if (error instanceof Setback && error.reason === 'rate-limit') pacer.slowDown();
-        if (error instanceof Setback && error.waitMs) pacer.hold(Math.min(error.waitMs, LONGEST_WAIT_MS));
+        if (error instanceof Setback && error.waitMs) {
+          pacer.hold(Math.min(error.waitMs, LONGEST_WAIT_MS), SETBACKS[error.reason].because);
+        }
         throw error;
       });
     }
 
     for (let tries = 1; ; tries++) {
       try {
-        return await pacer.run(send, signal);
+        return await pacer.run(send, context);
       } catch (error) {
         if (!(error instanceof Setback)) throw error;
         if (tries >= TRIES[error.reason] || (error.waitMs ?? 0) > LONGEST_WAIT_MS) {
           throw new ResearchError('transient', 'page-unreadable', error.message);
         }
-        await sleep(firstBackoffMs * 2 ** (tries - 1) * (0.5 + Math.random() / 2), signal);
+        const waitMs = firstBackoffMs * 2 ** (tries - 1) * (0.5 + Math.random() / 2);
+        await pacer.backOff(waitMs, SETBACKS[error.reason].because, context);
       }
     }
   }
@@ -131,6 +131,8 @@ export function createPageReader(settings: PageReaderSettings): PageReader {
     const site = siteOf(url, context);
     await site.gate(async () => {
       site.robots ??= await fetchRobots(url, context);
+      const crawlDelayMs = Math.min((site.robots.getCrawlDelay(PACKAGE_NAME) ?? 0) * 1000, LONGEST_WAIT_MS);
+      site.pacer.intervalMs = Math.max(PACE.intervalMs, crawlDelayMs);
     });
     if (site.robots?.isDisallowed(url.href, PACKAGE_NAME)) {
       throw refusal(url, 'page-blocked', "the site's robots.txt forbids it. Save it from a browser and pass the file");

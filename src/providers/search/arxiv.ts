@@ -1,15 +1,21 @@
 import { z } from 'zod';
 import { lazy } from '../../domain/lazy.ts';
+import { doiOfUrl, paperOf } from '../../domain/papers.ts';
 import { Refusal } from '../net/failures.ts';
 import { urlOf, userAgent } from '../net/http.ts';
 import type { Lane, Network } from '../net/network.ts';
 import type { Provider } from '../provider.ts';
 import type { ProviderSettings } from '../settings.ts';
-import { dayRange, freeSearch, keywordsOf, reachesSite, searchProvider } from './searches.ts';
+import { dayRange, freeSearch, keywordsOf, type RawHit, reachesSite, searchProvider } from './searches.ts';
 
 const load = lazy(async () => {
   const { XMLParser } = await import('fast-xml-parser');
-  return new XMLParser({ isArray: (name) => name === 'entry', parseTagValue: false });
+  const isArray = (name: string): boolean => ['entry', 'author', 'link'].includes(name);
+  return new XMLParser({
+    isArray,
+    parseTagValue: false,
+    ignoreAttributes: (_name, path) => !String(path).endsWith('.link'),
+  });
 });
 
 const entrySchema = z.object({
@@ -17,8 +23,34 @@ const entrySchema = z.object({
   title: z.string(),
   summary: z.string(),
   published: z.string().optional(),
+  author: z.array(z.object({ name: z.string() })).default([]),
+  link: z.array(z.object({ '@_title': z.string().optional(), '@_href': z.string() })).default([]),
+  /** Of the journal's version, once there is one. */
+  'arxiv:doi': z.string().optional(),
+  'arxiv:comment': z.string().optional(),
 });
 const feedSchema = z.object({ feed: z.object({ entry: z.array(entrySchema).default([]) }) });
+
+/** arXiv has no field for it: authors say so in the comment of the last version. */
+const WITHDRAWN = /^\W*withdrawn\b|\b(been|is|was) withdrawn\b/i;
+
+function hitOf(entry: z.output<typeof entrySchema>): RawHit {
+  const { id, title, summary, published, author, link } = entry;
+  const pdf = link.find((each) => each['@_title'] === 'pdf')?.['@_href'];
+  return {
+    url: (pdf ?? id).replace(/^http:(?=\/\/arxiv\.org\/)/, 'https:'),
+    title,
+    snippet: summary,
+    date: published,
+    paper: paperOf({
+      authors: author.map(({ name }) => name),
+      doi: entry['arxiv:doi'] ?? doiOfUrl(id),
+      venue: 'arXiv',
+      retracted: WITHDRAWN.test(entry['arxiv:comment'] ?? ''),
+      abstractOnly: !pdf,
+    }),
+  };
+}
 
 export function arxiv(settings: ProviderSettings, network: Network): Provider<'search'> {
   const { baseUrl = 'https://export.arxiv.org' } = settings.arxiv ?? {};
@@ -53,12 +85,7 @@ export function arxiv(settings: ProviderSettings, network: Network): Provider<'s
       return entry;
     });
     context.spend(freeSearch('arxiv'));
-    return entries.map(({ id, title, summary, published }) => ({
-      url: id.replace(/^http:(?=\/\/arxiv\.org\/)/, 'https:'),
-      title,
-      snippet: summary,
-      date: published,
-    }));
+    return entries.map(hitOf);
   });
   return { load, search };
 }

@@ -3,7 +3,10 @@ import { z } from 'zod';
 import { ResearchError } from '../../domain/errors.ts';
 import type { SourceFilters } from '../../domain/filters.ts';
 import { lazy } from '../../domain/lazy.ts';
-import type { CallContext, PageReader } from '../../domain/providers.ts';
+import type { Page } from '../../domain/pages.ts';
+import { paperInMetadata } from '../../domain/papers.ts';
+import type { CallContext } from '../../domain/providers.ts';
+import type { Spend } from '../../domain/usage.ts';
 import { cleanText, oneLine } from '../../text/text.ts';
 import { quotaSpent, Refusal, type Service, Setback } from '../net/failures.ts';
 import { type Fetch, urlOf } from '../net/http.ts';
@@ -11,11 +14,10 @@ import type { Lane, Network } from '../net/network.ts';
 import type { Provider } from '../provider.ts';
 import { assertReadable } from '../readers/error-pages.ts';
 import type { ProviderSettings } from '../settings.ts';
-import { dayRange, hostFilters, isoDate, searchProvider, usDate } from './searches.ts';
+import { dayRange, hostFilters, isoDate, MAX_PAGE_LENGTH, searchProvider, usDate } from './searches.ts';
 
 /** Each page of a PDF costs a credit. */
 const MAX_PDF_PAGES = 30;
-const MAX_PAGE_LENGTH = 4_000_000;
 const MAX_QUERY_LENGTH = 500;
 const TIMEOUT_MS = 45_000;
 
@@ -41,15 +43,19 @@ const scrapeSchema = z.object({
         title: metaTag,
         publishedTime: metaTag,
         'article:published_time': metaTag,
+        citation_publication_date: metaTag,
         statusCode: count,
         creditsUsed: count,
         numPages: count,
         totalPages: count,
       })
       .partial()
+      .loose()
       .default({}),
   }),
 });
+
+type Scraped = z.output<typeof scrapeSchema>['data'];
 
 interface SdkRequest {
   url: string;
@@ -91,13 +97,42 @@ function withPageBreaks(markdown: string): string {
   });
 }
 
+const isCut = ({ metadata: { numPages, totalPages } }: Scraped, maxPages: number): boolean =>
+  totalPages ? totalPages > maxPages : (numPages ?? 0) >= maxPages;
+
+const creditsOf = ({ metadata: { creditsUsed, numPages } }: Scraped, maxPages: number): number =>
+  creditsUsed ?? Math.min(numPages || 1, maxPages);
+
+function pageOf(url: string, scraped: Scraped): Page {
+  const { metadata } = scraped;
+  const markdown = scraped.markdown ?? '';
+  const text = cleanText(markdown.slice(0, MAX_PAGE_LENGTH));
+  const paged = metadata.numPages ? withPageBreaks(text) : text;
+  const page = { url, title: oneLine(cleanText(metadata.title ?? '')) || url, text: paged };
+  assertReadable(page, metadata.statusCode ?? undefined);
+  const paper = paperInMetadata((name) =>
+    Object.entries(metadata)
+      .flatMap(([tag, value]) => (name.test(tag) ? value : []))
+      .filter((value) => typeof value === 'string'),
+  );
+  return {
+    ...page,
+    format: paged === text ? 'markdown' : 'pdf',
+    publishedAt: isoDate(
+      metadata.publishedTime ?? metadata['article:published_time'] ?? metadata.citation_publication_date,
+    ),
+    partial: isCut(scraped, MAX_PDF_PAGES) || markdown.length > MAX_PAGE_LENGTH,
+    ...(paper && { paper }),
+  };
+}
+
 function timeFilter(filters: SourceFilters): string | undefined {
   if (filters.recency && !filters.after && !filters.before) return `qdr:${filters.recency[0]}`;
   const range = dayRange(filters);
   return range && `cdr:1,cd_min:${usDate(range.from)},cd_max:${usDate(range.to)}`;
 }
 
-export function firecrawl(settings: ProviderSettings, network: Network): Provider<'search' | 'reader'> {
+export function firecrawl(settings: ProviderSettings, network: Network): Provider<'search' | 'scraper'> {
   const { apiKey, baseUrl = 'https://api.firecrawl.dev', concurrency = 32 } = settings.firecrawl ?? {};
   const isCloud = !settings.firecrawl?.baseUrl || Boolean(apiKey?.startsWith('fc-'));
   const service: Service = {
@@ -129,7 +164,7 @@ export function firecrawl(settings: ProviderSettings, network: Network): Provide
   }
 
   /** What a credit costs depends on the plan. With no key, nothing is billed. */
-  const spendCredits = (context: CallContext, kind: 'search' | 'page', quantity: number): void =>
+  const spendCredits = (context: CallContext, kind: Spend['kind'], quantity: number): void =>
     context.spend({ kind, provider: 'firecrawl', item: 'credits', quantity, usd: apiKey ? null : 0 });
 
   const search = searchProvider('firecrawl', async ({ text, limit, mode, filters }, context) => {
@@ -139,7 +174,7 @@ export function firecrawl(settings: ProviderSettings, network: Network): Provide
         limit: Math.min(limit, 100),
         timeout: TIMEOUT_MS,
         tbs: timeFilter(filters),
-        categories: mode === 'academic' && allow.length === 0 ? ['research'] : undefined,
+        // Its `research` category answers with records of another shape, so a mode is a list of hosts.
         includeDomains: allow.length > 0 ? allow : undefined,
         excludeDomains: deny.length > 0 ? deny : undefined,
       }),
@@ -149,7 +184,11 @@ export function firecrawl(settings: ProviderSettings, network: Network): Provide
     return results.map(({ url, title, description }) => ({ url, title, snippet: description }));
   });
 
-  const read: PageReader['read'] = async (url, { fresh }, context) => {
+  async function scrape(
+    url: string,
+    { fresh, maxPages }: { fresh: boolean; maxPages: number },
+    context: CallContext,
+  ): Promise<Scraped> {
     const explain = (refusal: Refusal): Error | undefined => {
       const { status, body, message, waitMs } = refusal;
       // Waiting for a free browser counts against the time limit, so a time-out may only mean a crowd.
@@ -165,26 +204,28 @@ export function firecrawl(settings: ProviderSettings, network: Network): Provide
         timeout: TIMEOUT_MS,
         maxAge: fresh ? 0 : undefined,
         // Page markers need a PDF engine that only the cloud has.
-        parsers: [{ type: 'pdf', maxPages: MAX_PDF_PAGES, pageMarkers: isCloud || undefined }],
+        parsers: [{ type: 'pdf', maxPages, pageMarkers: isCloud || undefined }],
         autoResume: false,
       }),
     );
-    const { title, statusCode, creditsUsed, numPages, totalPages, ...dates } = data.metadata;
-    spendCredits(context, 'page', creditsUsed ?? Math.min(numPages || 1, MAX_PDF_PAGES));
+    return data;
+  }
 
-    const markdown = data.markdown ?? '';
-    const text = cleanText(markdown.slice(0, MAX_PAGE_LENGTH));
-    const paged = numPages ? withPageBreaks(text) : text;
-    const wasCapped = totalPages ? totalPages > MAX_PDF_PAGES : (numPages ?? 0) >= MAX_PDF_PAGES;
-    const page = { url, title: oneLine(cleanText(title ?? '')) || url, text: paged };
-    assertReadable(page, statusCode ?? undefined);
-    return {
-      ...page,
-      format: paged === text ? 'markdown' : 'pdf',
-      publishedAt: isoDate(dates.publishedTime ?? dates['article:published_time']),
-      partial: wasCapped || markdown.length > MAX_PAGE_LENGTH,
-    };
+  return {
+    load,
+    search,
+    scraper: {
+      async read(url, { fresh }, context) {
+        const scraped = await scrape(url, { fresh, maxPages: MAX_PDF_PAGES }, context);
+        spendCredits(context, 'page', creditsOf(scraped, MAX_PDF_PAGES));
+        return pageOf(url, scraped);
+      },
+      async readUnlessPdf(url, { fresh }, context) {
+        const scraped = await scrape(url, { fresh, maxPages: 1 }, context);
+        const isPdf = isCut(scraped, 1);
+        spendCredits(context, isPdf ? 'fee' : 'page', creditsOf(scraped, 1));
+        return isPdf ? undefined : pageOf(url, scraped);
+      },
+    },
   };
-
-  return { load, search, reader: { read } };
 }

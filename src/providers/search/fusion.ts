@@ -1,9 +1,45 @@
 import { ResearchError } from '../../domain/errors.ts';
-import { normalUrl } from '../../domain/normal-url.ts';
+import { mergePapers, type Paper, workKeys } from '../../domain/papers.ts';
 import type { SearchHit, SearchProvider } from '../../domain/providers.ts';
 import { fuseRanks } from '../../text/rank.ts';
 
-const placeOf = ({ url }: SearchHit): string => normalUrl(url);
+/** A paper's record says the most, above all with an open full text. Text that came with a hit spares a fetch. */
+function worthOf({ paper, page }: SearchHit): number {
+  if (!paper) return page ? 1 : 0;
+  return paper.abstractOnly ? 2 : 3;
+}
+
+const isPreprint = ({ venue }: Paper): boolean => /^(a|bio|med)rxiv\b/i.test(venue ?? '');
+
+function merged(copies: SearchHit[]): SearchHit {
+  const [best, ...others] = copies.toSorted((a, b) => worthOf(b) - worthOf(a)) as [SearchHit, ...SearchHit[]];
+  // The text may be a preprint's, but what gets cited is the journal's version.
+  const published = copies.find((copy) => copy.paper?.doi && !isPreprint(copy.paper))?.paper;
+  const read =
+    best.paper && published && isPreprint(best.paper)
+      ? { ...best.paper, doi: published.doi, venue: published.venue }
+      : best.paper;
+  const paper = others.reduce((known, other) => mergePapers(known, other.paper), read);
+  const publishedAt = [best, ...others].find((copy) => copy.publishedAt)?.publishedAt ?? null;
+  return { ...best, publishedAt, ...(paper && { paper }) };
+}
+
+/** The rankings as one, in which each page, or each paper wherever it was found, is a single hit. */
+function fuse(rankings: SearchHit[][]): SearchHit[] {
+  // A hit that shares keys with two works shows them to be one.
+  let works: { keys: string[]; copies: SearchHit[] }[] = [];
+  for (const hit of rankings.flat()) {
+    const keys = workKeys(hit);
+    const same = works.filter((work) => work.keys.some((key) => keys.includes(key)));
+    const joined = {
+      keys: [...same.flatMap((work) => work.keys), ...keys],
+      copies: [...same.flatMap((work) => work.copies), hit],
+    };
+    works = [...works.filter((work) => !same.includes(work)), joined];
+  }
+  const copiesOf = (hit: SearchHit): SearchHit[] => works.find(({ copies }) => copies.includes(hit))?.copies ?? [hit];
+  return fuseRanks(rankings.map((ranking) => [...new Set(ranking.map(copiesOf))])).map(({ item }) => merged(item));
+}
 
 /** Asks every provider and merges their rankings. One that fails is a warning, unless all of them do. */
 export function fuseSearches(providers: SearchProvider[]): SearchProvider {
@@ -37,14 +73,7 @@ export function fuseSearches(providers: SearchProvider[]): SearchProvider {
         context.warn({ code: 'search-failed', message: `Searching went on without ${name}. ${message}` });
       }
 
-      const hits = new Map<string, SearchHit>();
-      for (const hit of rankings.flat()) {
-        const known = hits.get(placeOf(hit));
-        hits.set(placeOf(hit), { ...(known ?? hit), publishedAt: known?.publishedAt ?? hit.publishedAt });
-      }
-      return fuseRanks(rankings.map((ranking) => [...new Set(ranking.map(placeOf))]))
-        .flatMap(({ item }) => hits.get(item) ?? [])
-        .slice(0, query.limit);
+      return fuse(rankings).slice(0, query.limit);
     },
   };
 }

@@ -12,10 +12,9 @@ import {
 } from '../../domain/providers.ts';
 import { dataUrl, modelDeadlineMs, splitThinking } from '../models/models.ts';
 import { modelSpend, searchSpends } from '../models/prices.ts';
-import type { Service } from '../net/failures.ts';
 import type { Lane, Network } from '../net/network.ts';
 import { sleep } from '../net/pacer.ts';
-import { type Provider, required } from '../provider.ts';
+import { keyedService, type Provider } from '../provider.ts';
 import type { ProviderSettings } from '../settings.ts';
 import { dayRange, hitsOf, hostFilters, searchProvider, usDate } from './searches.ts';
 
@@ -102,15 +101,13 @@ function answerOf(
 }
 
 export function perplexity(settings: ProviderSettings, network: Network): Provider<'search' | 'hosted'> {
-  const { apiKey, baseUrl = 'https://api.perplexity.ai' } = settings.perplexity ?? {};
-  required(apiKey, 'Perplexity', 'PERPLEXITY_API_KEY', 'a key from https://www.perplexity.ai/settings/api');
-  const service: Service = {
-    name: 'Perplexity',
-    baseUrl,
-    urlSetting: 'PERPLEXITY_BASE_URL',
-    apiKey,
-    keySetting: 'PERPLEXITY_API_KEY',
-  };
+  const service = keyedService(
+    'Perplexity',
+    settings.perplexity,
+    'https://api.perplexity.ai',
+    'https://www.perplexity.ai/settings/api',
+  );
+  const { apiKey, baseUrl } = service;
 
   async function call<Reply>(
     lane: Partial<Lane> & { lane: string },
@@ -201,8 +198,7 @@ export function perplexity(settings: ProviderSettings, network: Network): Provid
           query: text,
           max_results: Math.min(limit, 20),
           max_tokens_per_page: 256,
-          search_mode: mode === 'web' ? undefined : mode,
-          // Perplexity documents `sec` for its retired chat API only, so the SEC's site is named as well.
+          // The SDK's types list `search_mode`, which this endpoint refuses.
           ...searchFilters(filters, mode),
         }),
       );

@@ -1,5 +1,6 @@
 // What the search providers have in common.
 import { allowsDate, allowsUrl, covers, earliestDay, isUrl, type SourceFilters } from '../../domain/filters.ts';
+import type { Paper } from '../../domain/papers.ts';
 import type { CallContext, SearchHit, SearchProvider, SearchQuery } from '../../domain/providers.ts';
 import type { Spend } from '../../domain/usage.ts';
 import { termsOf } from '../../text/terms.ts';
@@ -11,9 +12,19 @@ export interface RawHit {
   title?: string | null;
   snippet?: string | null;
   date?: string | null;
+  /** The page's text, where the service sends it. `partial` when it is only a part. */
+  page?: { text?: string | null; partial?: boolean };
+  paper?: Paper;
 }
 
-const SNIPPET_LENGTH = 1000;
+/** A paper's snippet is its abstract, which may be all that is ever read of it. */
+const SNIPPET_LENGTH = { page: 1000, paper: 10_000 };
+export const MAX_PAGE_LENGTH = 4_000_000;
+/** Where `--mode academic` looks on a search of the whole web. */
+const SCHOLARLY_HOSTS = (
+  'arxiv.org nih.gov nature.com science.org sciencedirect.com springer.com wiley.com ieee.org acm.org plos.org ' +
+  'oup.com biorxiv.org medrxiv.org ssrn.com nber.org'
+).split(' ');
 
 /** ISO 8601, or null for anything but a date with its year. A date with no zone is read as UTC. */
 export function isoDate(text: string | null | undefined): string | null {
@@ -23,17 +34,29 @@ export function isoDate(text: string | null | undefined): string | null {
   return Number.isNaN(time) ? null : new Date(time).toISOString();
 }
 
-/** The results that are web addresses, each once. */
+function hitOf({ url, title, snippet, date, page, paper }: RawHit): SearchHit {
+  const hit = {
+    url: cleanText(url),
+    title: oneLine(cleanText(title ?? '')) || url,
+    publishedAt: isoDate(date),
+  };
+  const text = cleanText(page?.text?.slice(0, MAX_PAGE_LENGTH) ?? '');
+  const partial = Boolean(page?.partial) || (page?.text?.length ?? 0) > MAX_PAGE_LENGTH;
+  return {
+    ...hit,
+    snippet: oneLine(cleanText((snippet ?? '').slice(0, SNIPPET_LENGTH[paper ? 'paper' : 'page']))),
+    ...(text.trim() && { page: { ...hit, text, format: 'markdown', partial } }),
+    ...(paper && { paper }),
+  };
+}
+
+/** The results that are web addresses, each once. A paper with no abstract and no open text has nothing to read. */
 export function hitsOf(results: RawHit[]): SearchHit[] {
   const hits = new Map<string, SearchHit>();
-  for (const { url, title, snippet, date } of results) {
-    if (!isUrl(url) || !URL.canParse(url) || hits.has(url)) continue;
-    hits.set(url, {
-      url: cleanText(url),
-      title: oneLine(cleanText(title ?? '')) || url,
-      snippet: oneLine(cleanText((snippet ?? '').slice(0, SNIPPET_LENGTH))),
-      publishedAt: isoDate(date),
-    });
+  for (const result of results) {
+    const { url, paper, snippet } = result;
+    if (!isUrl(url) || !URL.canParse(url) || hits.has(url) || (paper?.abstractOnly && !snippet)) continue;
+    hits.set(url, hitOf(result));
   }
   return [...hits.values()];
 }
@@ -67,14 +90,20 @@ const hostOf = (entry: string): string => (isUrl(entry) ? new URL(entry).hostnam
 
 /**
  * The filters as bare hosts, with at most one list filled. A denied URL does not deny its host, so it is left out.
- * For a service with no mode of its own for filings, `sec` narrows the search to the SEC's site.
+ * A mode narrows the search to the SEC's site, or to scholarly ones.
  */
 export function hostFilters(
   { allow, deny }: SourceFilters,
   mode?: SearchQuery['mode'],
 ): Record<'allow' | 'deny', string[]> {
   if (allow.length > 0) return { allow: [...new Set(allow.map(hostOf))], deny: [] };
-  return mode === 'sec' ? { allow: ['sec.gov'], deny: [] } : { allow: [], deny: deny.filter((entry) => !isUrl(entry)) };
+  if (mode === 'sec') return { allow: ['sec.gov'], deny: [] };
+  const denied = deny.filter((entry) => !isUrl(entry));
+  if (mode !== 'academic') return { allow: [], deny: denied };
+  return {
+    allow: SCHOLARLY_HOSTS.filter((host) => !denied.some((entry) => covers(entry, `https://${host}`))),
+    deny: [],
+  };
 }
 
 /** Whether a search of this one site could give anything that the filters allow. */
@@ -97,6 +126,8 @@ export const usDate = (day: string): string => `${day.slice(5, 7)}/${day.slice(8
 
 /** The words that carry a query, without stop words or anything that a search syntax would take for an operator. */
 export function keywordsOf(text: string): string[] {
-  const words = text.toLowerCase().match(/[\p{L}\p{N}\p{M}]+(?:[-.][\p{L}\p{N}\p{M}]+)*/gu) ?? [];
-  return [...new Set(words)].filter((word) => termsOf(word).length > 0).slice(0, 12);
+  const words = text.match(/[\p{L}\p{N}\p{M}]+(?:[-.][\p{L}\p{N}\p{M}]+)*/gu) ?? [];
+  // In capitals a stop word is a name, such as WHO, unless it is an operator.
+  const carriers = words.filter((word) => termsOf(word).length > 0 && !/^(AND|OR|NOT|ANDNOT)$/.test(word));
+  return [...new Set(carriers.map((word) => word.toLowerCase()))].slice(0, 12);
 }

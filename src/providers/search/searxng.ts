@@ -37,7 +37,7 @@ export function searxng(settings: ProviderSettings, network: Network): Provider<
   };
 
   const search = searchProvider('searxng', async ({ text, mode, filters }, context) => {
-    const { allow, deny } = hostFilters(filters, mode);
+    const { allow, deny } = hostFilters(filters, mode === 'sec' ? mode : undefined);
     const sites = [allow.map((host) => `site:${host}`).join(' OR '), ...deny.map((host) => `-site:${host}`)];
     const url = urlOf(lane.baseUrl, '/search', {
       // A word that starts with ! : or < would pick an engine, a language or a time-out.

@@ -51,9 +51,8 @@ export function sec(settings: ProviderSettings, network: Network): Provider<'sea
     const range = dayRange(filters);
     const startdt = range && (range.from > FIRST_INDEXED_DAY ? range.from : FIRST_INDEXED_DAY);
     const query = { q: words.join(' '), forms: FORMS, dateRange: range && 'custom', startdt, enddt: range?.to };
-    const { hits } = await network.call(lane, context, async (fetch) =>
-      replySchema.parse(await (await fetch(urlOf(lane.baseUrl, '/LATEST/search-index', query), { headers })).json()),
-    );
+    const url = urlOf(lane.baseUrl, '/LATEST/search-index', query);
+    const { hits } = await network.json(lane, context, { url, headers }, replySchema);
     context.spend(freeSearch('sec'));
     return hits.hits.map(({ _id, _source: filing }) => {
       const [accession = '', file] = _id.split(':');

@@ -44,7 +44,12 @@ const searchParameters = z
   .partial()
   .refine((parameters) => !(parameters.allowed_domains && parameters.excluded_domains));
 const schemas = {
-  openai: z.strictObject({ ...common, max_completion_tokens: z.int().optional(), reasoning_effort: effort.optional() }),
+  openai: z.strictObject({
+    ...common,
+    max_completion_tokens: z.int().optional(),
+    reasoning_effort: effort.or(z.literal('none')).optional(),
+    chat_template_kwargs: z.strictObject({ enable_thinking: z.boolean() }).optional(),
+  }),
   openrouter: z.strictObject({
     ...common,
     reasoning: z.strictObject({ effort }).optional(),

@@ -12,8 +12,8 @@ export interface Conditions {
   faults?: { rateLimit?: number; serverError?: number; hang?: number };
   /** The wait that a random or scripted rate limit states. 1 unless set. */
   retryAfterSeconds?: number;
-  /** A plan's limits, such as Firecrawl's free one: `{ search: { perWindow: 10 }, scrape: { atOnce: 2 } }`. */
-  limits?: Partial<Record<Service, { atOnce?: number; perWindow?: number; windowMs?: number }>>;
+  /** A plan's limits, such as Firecrawl's free one: `{ scrape: { perWindow: 10, atOnce: 2 } }`. A model's name is a key too. */
+  limits?: Partial<Record<Service | (string & {}), { atOnce?: number; perWindow?: number; windowMs?: number }>>;
   /** How many calls each named model has left today. */
   dailyQuota?: Record<string, number>;
   /** Models that answer 404. */
@@ -22,7 +22,7 @@ export interface Conditions {
 
 function typicalMs({ service, inputTokens, outputTokens, reasoningTokens }: Call): number {
   const model = 600 + inputTokens * 0.02 + (outputTokens + reasoningTokens) * 5;
-  return { search: 800, scrape: 1500, model, embed: 150, other: 100 }[service];
+  return { search: 800, scrape: 1500, model, embed: 150, site: 1500, other: 100 }[service];
 }
 
 /** Draws depend on the request and how often it has come, not on the order in which calls arrive. */
@@ -47,13 +47,17 @@ export function troubleFor(
   { faults = {}, limits, dailyQuota, retiredModels }: Conditions,
 ): { trouble: Trouble | 'hang'; waitSeconds?: number } | undefined {
   if (retiredModels?.includes(call.model ?? '')) return { trouble: 'not-found' };
-  if (call.service === 'other') return undefined;
-  const accepted = () => calls.filter(({ service, status }) => service === call.service && status === 200);
+  if (call.service === 'other' || call.service === 'site') return undefined;
+  const ownLimit = limits?.[call.model ?? ''];
+  const accepted = () =>
+    calls.filter(
+      ({ service, status, model }) => service === call.service && status === 200 && (!ownLimit || model === call.model),
+    );
   const quota = dailyQuota?.[call.model ?? ''];
   if (quota !== undefined && accepted().filter(({ model }) => model === call.model).length >= quota)
     return { trouble: 'daily-quota' };
 
-  const { atOnce, perWindow, windowMs = 60_000 } = limits?.[call.service] ?? {};
+  const { atOnce, perWindow, windowMs = 60_000 } = ownLimit ?? limits?.[call.service] ?? {};
   if (atOnce && accepted().filter(({ end }) => !end).length >= atOnce) return { trouble: 'crowded' };
   const blocking = perWindow ? accepted().at(-perWindow) : undefined;
   const waitMs = blocking ? blocking.start + windowMs - call.start : 0;

@@ -76,7 +76,8 @@ export const firecrawlRoutes: Route[] = [
         description: snippetOf(page),
         position: at + 1,
       }));
-      const data = results.length > 0 ? { web: results } : {};
+      const group = body.categories?.includes('research') ? 'research' : 'web';
+      const data = results.length > 0 ? { [group]: results } : {};
       return { body: { success: true, data, creditsUsed: 2 * Math.ceil(results.length / 10) } };
     },
   },
@@ -108,6 +109,9 @@ export const firecrawlRoutes: Route[] = [
         publishedTime: page.publishedAt,
         creditsUsed: numPages ?? 1,
         numPages,
+        totalPages: page.pdfPages,
+        citation_doi: page.paper?.doi,
+        citation_author: page.paper?.authors,
       };
       return { body: { success: true, data: { markdown, metadata } } };
     },

@@ -67,11 +67,16 @@ const refuse: Route['refuse'] = (trouble, { call, waitSeconds, reason }) => {
     }),
     detail('RetryInfo', { retryDelay: `${waitSeconds}s` }),
   ];
-  const exhausted = { status: 'RESOURCE_EXHAUSTED', message: 'You exceeded your current quota.' };
+  const exhausted = {
+    status: 'RESOURCE_EXHAUSTED',
+    message: 'You exceeded your current quota, please check your plan and billing details.',
+  };
   const errors: Partial<Record<typeof trouble, object>> = {
     'rate-limit': { ...exhausted, details: quota('Minute') },
     'daily-quota': { ...exhausted, details: quota('Day') },
-    crowded: exhausted,
+    crowded: { ...exhausted, message: 'Resource exhausted. Please try again later.' },
+    overloaded: { status: 'UNAVAILABLE', message: 'This model is currently experiencing high demand.' },
+    'no-credit': { ...exhausted, code: 429, message: 'Your project has exceeded its monthly spending cap.' },
     'not-found': { status: 'NOT_FOUND', message: `models/${modelOf(call)} is not found for API version v1beta.` },
     ...(call.provider === 'gemini' && {
       'bad-key': {

@@ -7,13 +7,17 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { ProviderSettings } from '../../../src/providers/settings.ts';
+import { anthropicRoute } from './anthropic.ts';
+import { catalogueRoutes } from './catalogues.ts';
 import { chatRoutes } from './chat.ts';
 import { type Conditions, latencyMs, randomFor, troubleFor } from './conditions.ts';
 import { firecrawlRoutes } from './firecrawl.ts';
 import { geminiRoutes } from './gemini.ts';
+import { keyedSearchRoutes } from './keyed-searches.ts';
 import { openSourceRoutes } from './open-sources.ts';
 import { perplexityRoutes } from './perplexity.ts';
 import { API_KEY, type Call, type Reply, type Route, type Service, type Speech, type Trouble } from './protocol.ts';
+import { siteRoute } from './sites.ts';
 import { SMALL_WEB, Web, type WebPage } from './web.ts';
 
 export { generateWeb } from './generated-web.ts';
@@ -51,7 +55,17 @@ function send(response: ServerResponse, { status = 200, headers, body }: Reply):
 }
 
 export async function startDoubles({ pages = SMALL_WEB, ...initial }: Conditions & { pages?: WebPage[] } = {}) {
-  const routes = [...firecrawlRoutes, ...geminiRoutes, ...chatRoutes, ...perplexityRoutes(), ...openSourceRoutes];
+  const routes = [
+    ...firecrawlRoutes,
+    ...geminiRoutes,
+    ...chatRoutes,
+    ...perplexityRoutes(),
+    ...openSourceRoutes,
+    ...keyedSearchRoutes,
+    ...catalogueRoutes,
+    anthropicRoute,
+    siteRoute,
+  ];
   const web = new Web(pages);
   const calls: Call[] = [];
   const arrivals = new Map<string, number>();
@@ -64,7 +78,7 @@ export async function startDoubles({ pages = SMALL_WEB, ...initial }: Conditions
       reason: string = trouble,
       waitSeconds = conditions.retryAfterSeconds ?? 1,
     ): Reply => route.refuse(trouble, { call, reason, waitSeconds });
-    if (!route.isAuthorised(call.headers)) return refuse('bad-key');
+    if (!route.isAuthorised(call.headers, call.body)) return refuse('bad-key');
     try {
       Object.assign(call, route.read(call));
     } catch (error) {
@@ -82,7 +96,8 @@ export async function startDoubles({ pages = SMALL_WEB, ...initial }: Conditions
   }
 
   async function handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const { pathname: path, searchParams } = new URL(request.url ?? '/', 'http://doubles');
+    const { pathname, searchParams, hostname, href } = new URL(request.url ?? '/', 'http://doubles');
+    const path = hostname.endsWith('.example') ? href : pathname;
     const route = routes.find(({ pattern }) => pattern.test(`${request.method} ${path}`));
     if (!route) return send(response, { status: 404, body: { error: `No double for ${request.method} ${path}` } });
     const { headers } = request;
@@ -148,6 +163,12 @@ export async function startDoubles({ pages = SMALL_WEB, ...initial }: Conditions
     wikipedia: { baseUrl: `${url}/wikipedia` },
     arxiv: { baseUrl: `${url}/arxiv` },
     sec: { baseUrl: `${url}/sec` },
+    anthropic: { apiKey: API_KEY, baseUrl: `${url}/anthropic` },
+    brave: { apiKey: API_KEY, baseUrl: `${url}/brave` },
+    tavily: { apiKey: API_KEY, baseUrl: `${url}/tavily` },
+    exa: { apiKey: API_KEY, baseUrl: `${url}/exa` },
+    openalex: { baseUrl: `${url}/openalex` },
+    pubmed: { baseUrl: `${url}/pubmed` },
   } satisfies ProviderSettings;
 
   return {
@@ -172,7 +193,19 @@ export async function startDoubles({ pages = SMALL_WEB, ...initial }: Conditions
       WIKIPEDIA_BASE_URL: settings.wikipedia.baseUrl,
       ARXIV_BASE_URL: settings.arxiv.baseUrl,
       SEC_BASE_URL: settings.sec.baseUrl,
+      ANTHROPIC_API_KEY: API_KEY,
+      ANTHROPIC_BASE_URL: settings.anthropic.baseUrl,
+      BRAVE_API_KEY: API_KEY,
+      BRAVE_BASE_URL: settings.brave.baseUrl,
+      TAVILY_API_KEY: API_KEY,
+      TAVILY_BASE_URL: settings.tavily.baseUrl,
+      EXA_API_KEY: API_KEY,
+      EXA_BASE_URL: settings.exa.baseUrl,
+      OPENALEX_BASE_URL: settings.openalex.baseUrl,
+      PUBMED_BASE_URL: settings.pubmed.baseUrl,
     },
+    /** Lets the product's own reader reach the pages at `http://….example`, with the doubles as its proxy. */
+    sitesEnv: { HTTP_PROXY: url, NO_PROXY: '127.0.0.1', DEEP_RESEARCH_ALLOWED_HOSTS: '*' },
     /** For `createProviders`. */
     settings,
     web,
@@ -180,7 +213,10 @@ export async function startDoubles({ pages = SMALL_WEB, ...initial }: Conditions
     calls,
     /** The calls that were accepted, and so would be billed. */
     served: (service?: Service): Call[] =>
-      calls.filter((call) => call.status === 200 && (service ? call.service === service : call.service !== 'other')),
+      calls.filter(
+        (call) =>
+          call.status === 200 && (service ? call.service === service : !['other', 'site'].includes(call.service)),
+      ),
     /** Replaces the script that sees each valid call first. */
     script(next?: Script): void {
       script = next;

@@ -1,11 +1,10 @@
-// The searches that need no key: SearXNG, Wikipedia, arXiv and SEC EDGAR, each under a path of its name.
+// The searches that need no key: SearXNG, Wikipedia and SEC EDGAR, each under a path of its name.
 import { z } from 'zod';
-import { plainRefusal, type Route } from './protocol.ts';
+import { escaped, plainRefusal, type Route } from './protocol.ts';
 import { snippetOf, wordsOf } from './web.ts';
 
 const shared = { service: 'search', isAuthorised: () => true, refuse: plainRefusal } as const;
 const whole = z.string().regex(/^[1-9]\d*$/);
-const escaped = (text: string): string => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;');
 
 const searxngSchema = z.strictObject({
   q: z.string().min(1),
@@ -20,11 +19,6 @@ const wikipediaSchema = z.strictObject({
   srlimit: whole,
   format: z.literal('json'),
   formatversion: z.literal('2'),
-});
-const arxivSchema = z.strictObject({
-  search_query: z.string().regex(/^\(all:"[^"]+"( OR all:"[^"]+")*\)( AND submittedDate:\[\d{12} TO \d{12}\])?$/),
-  max_results: whole,
-  sortBy: z.literal('relevance'),
 });
 const secSchema = z.strictObject({
   q: z.string().min(1),
@@ -69,20 +63,6 @@ export const openSourceRoutes: Route[] = [
           timestamp: '2026-12-01T08:00:00Z',
         }));
       return { body: { batchcomplete: true, query: { search } } };
-    },
-  },
-  {
-    ...shared,
-    provider: 'arxiv',
-    pattern: /^GET \/arxiv\/api\/query$/,
-    read: ({ body }) => ({ input: arxivSchema.parse(body).search_query }),
-    serve({ input, body }, web) {
-      const entries = web.search({ text: input, limit: Number(body.max_results) }).map(
-        (page, at) => `<entry><id>http://arxiv.org/abs/2601.0000${at}v1</id><title>${escaped(page.title)}</title>
-          <summary>\n  ${escaped(snippetOf(page))}</summary><published>${page.publishedAt ?? '2026-01-05'}T09:00:00Z</published></entry>`,
-      );
-      const feed = `<feed xmlns="http://www.w3.org/2005/Atom"><title>Query</title>${entries.join('')}</feed>`;
-      return { headers: { 'content-type': 'application/atom+xml' }, body: `<?xml version="1.0"?>${feed}` };
     },
   },
   {

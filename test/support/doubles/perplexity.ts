@@ -32,7 +32,6 @@ const searchSchema = z
     query: z.string().min(1),
     max_results: z.int().min(1).max(20).optional(),
     max_tokens_per_page: z.int().optional(),
-    search_mode: z.enum(['web', 'academic', 'sec']).optional(),
   })
   .refine(hasOneKindOfDate);
 const part = z.union([

@@ -5,8 +5,8 @@ import type { Web } from './web.ts';
 
 export const API_KEY = 'fc-key-of-the-doubles';
 
-/** `other` is free housekeeping: counting tokens, signing in, polling or cancelling a job. */
-export type Service = 'search' | 'scrape' | 'model' | 'embed' | 'other';
+/** `other` is free housekeeping: counting tokens, signing in, polling or cancelling a job. `site` is a page's own host. */
+export type Service = 'search' | 'scrape' | 'model' | 'embed' | 'site' | 'other';
 
 export interface Call {
   provider: string;
@@ -53,14 +53,22 @@ export interface Reply {
 }
 
 export type Trouble =
-  'rate-limit' | 'crowded' | 'daily-quota' | 'bad-key' | 'no-credit' | 'not-found' | 'server-error' | 'bad-request';
+  | 'rate-limit'
+  | 'crowded'
+  | 'daily-quota'
+  | 'bad-key'
+  | 'no-credit'
+  | 'not-found'
+  | 'overloaded'
+  | 'server-error'
+  | 'bad-request';
 
 export interface Route {
   provider: string;
   service: Service;
   /** Matched against `METHOD /path`. */
   pattern: RegExp;
-  isAuthorised(headers: IncomingHttpHeaders): boolean;
+  isAuthorised(headers: IncomingHttpHeaders, body: any): boolean;
   /** Throws for a request that the real service refuses. */
   read(call: Call): Partial<Call>;
   serve(call: Call, web: Web, speech: Speech): Reply;
@@ -75,9 +83,12 @@ export const STATUS: Record<Trouble, number> = {
   'bad-key': 401,
   'no-credit': 402,
   'not-found': 404,
+  overloaded: 503,
   'server-error': 503,
   'bad-request': 400,
 };
+
+export const escaped = (text: string): string => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;');
 
 export const hasBearerKey = (headers: IncomingHttpHeaders): boolean => headers.authorization === `Bearer ${API_KEY}`;
 

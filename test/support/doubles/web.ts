@@ -9,6 +9,8 @@ export interface WebPage {
   status?: number;
   /** Makes the page a PDF of this many pages, each of which is `markdown`. */
   pdfPages?: number;
+  /** What the catalogues say of it. With `isOpen`, they give its address as an open full text. */
+  paper?: { doi: string; authors: string[]; venue?: string; retracted?: boolean; isOpen?: boolean };
 }
 
 export const QUESTION = 'How much power does the Skerry Sound tidal array produce, and what did it cost?';
