@@ -32,7 +32,9 @@ const STEMMERS = {
 export type Language = keyof typeof STEMMERS;
 const LANGUAGES = Object.keys(STEMMERS) as Language[];
 
-const WORD = /(?<![\p{L}\p{N}_])\p{sc=Latin}{1,40}(?![\p{L}\p{N}_])/gu;
+/** Spelt out, since a Unicode property is several times slower to match, and every page and finding passes here. */
+const LATIN = 'a-zß-öø-ɏḀ-ỿ';
+const WORD = new RegExp(String.raw`(?<![\w${LATIN}])[${LATIN}]{1,40}(?![\w${LATIN}])`, 'g');
 const SAMPLE_LENGTH = 600;
 /** With accented letters, these are what speaks against English. */
 const FOREIGN_WORDS = wordSet(`
