@@ -3,7 +3,6 @@
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { request } from 'undici';
 import { loadSettings } from '../src/config/settings.ts';
@@ -13,6 +12,7 @@ import { mintToken } from '../src/web/tokens.ts';
 import { freshDatabase } from '../test/support/database.ts';
 import { generateWeb, startDoubles } from '../test/support/doubles/index.ts';
 import { percentile } from './figures.ts';
+import { addressOf } from './server-address.ts';
 
 const CLIENTS = Number(process.argv[2] ?? 200);
 const RUNS = 10;
@@ -40,14 +40,7 @@ const server = spawn(process.execPath, [packagePath('dist/cli.js'), 'serve', '--
 });
 const exited = once(server, 'exit');
 
-async function addressOfServer(): Promise<string> {
-  for await (const line of createInterface(server.stdout)) {
-    const address = /http:\/\/[\d.:]+/.exec(line)?.[0];
-    if (address) return address;
-  }
-  throw new Error('The server did not start. Run `npm run build` first.');
-}
-const url = await addressOfServer();
+const url = await addressOf(server);
 const { http } = loadSettings({ environment });
 const tokens = await Promise.all(
   Array.from({ length: CLIENTS }, async (_, user) => (await mintToken(http, { subject: `user ${user}` })).token),

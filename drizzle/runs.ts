@@ -3,6 +3,7 @@ import { boolean, doublePrecision, index, integer, jsonb, primaryKey, text, uniq
 import type { Notice } from '../src/domain/errors.ts';
 import type { Image } from '../src/domain/pages.ts';
 import type { Plan } from '../src/domain/plan.ts';
+import type { Wait } from '../src/domain/providers.ts';
 import type { ResolvedRequest, Task } from '../src/domain/request.ts';
 import type { Outcome, RunStatus, Support } from '../src/domain/result.ts';
 import type { Phase, StoredSearch } from '../src/domain/run.ts';
@@ -20,8 +21,10 @@ export const runs = deepResearch.table(
     /** Equal for "the same request". */
     fingerprint: text('fingerprint').notNull(),
     owner: text('owner').notNull(),
-    /** It could see its owner's documents, so it is its owner's alone. */
+    /** Its owner's alone, by the rule in `src/domain/privacy.ts`. */
     private: boolean('private').notNull(),
+    /** False until that rule has been applied to a run that an older release stored. */
+    vetted: boolean('vetted').notNull().default(false),
     status: text('status').$type<RunStatus>().notNull(),
     phase: text('phase').$type<Phase>(),
     plan: jsonb('plan').$type<Plan>(),
@@ -38,14 +41,18 @@ export const runs = deepResearch.table(
     workerId: uuid('worker_id'),
     /** Workers that died holding it since it last stored a step. */
     crashes: integer('crashes').notNull().default(0),
+    /** While a run is continued, this is still its earlier report. */
     outcome: jsonb('outcome').$type<Outcome>(),
     warnings: jsonb('warnings').$type<Notice[]>().notNull().default([]),
+    /** Whom its calls were last waiting for. Those that are past mean nothing. */
+    waits: jsonb('waits').$type<Wait[]>().notNull().default([]),
     createdAt: moment('created_at').notNull().defaultNow(),
     updatedAt: moment('updated_at').notNull().defaultNow(),
   },
   (table) => [
     index('runs_fingerprint').on(table.fingerprint),
     index('runs_created_at').on(table.createdAt),
+    index('runs_unvetted').on(table.id).where(sql`not ${table.vetted}`),
     index('runs_active').on(table.queue).where(sql`${table.status} IN ('queued', 'running')`),
   ],
 );

@@ -1,7 +1,7 @@
 // All that the faces can do, wired to its parts. Each use case is loaded when called, so a command pays only for its own.
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { JudgeVerdict } from './checks/judge.ts';
+import { asideFor } from './aside.ts';
 import { createLogs, type Logs } from './config/logs.ts';
 import { createRedactor, scrubWith } from './config/redact.ts';
 import { createResources } from './config/resources.ts';
@@ -11,18 +11,21 @@ import { reasonOf } from './database/failures.ts';
 import type { Audit, AuditRequest } from './domain/audit.ts';
 import type { Notice } from './domain/errors.ts';
 import { lazy } from './domain/lazy.ts';
-import type { CallContext } from './domain/providers.ts';
+import type { CallContext, LanguageModel } from './domain/providers.ts';
 import type { Format } from './domain/request.ts';
 import type { ResearchResult } from './domain/result.ts';
-import type { Caller, Library, Runs } from './domain/service.ts';
+import { type Caller, type Library, LOCAL_CALLER, type Runs } from './domain/service.ts';
 import type { backup } from './knowledge/backup/backup.ts';
 import type { restore } from './knowledge/backup/restore.ts';
 import type { forget } from './knowledge/forget.ts';
+import { keepingSecretsOf } from './knowledge/secret-urls.ts';
 import type { Diagnosis } from './operations/doctor.ts';
 import type { addDocuments, ReadPage } from './operations/documents.ts';
 import type { Evaluation, EvaluationRequest } from './operations/evaluate.ts';
 import { keptAnswers } from './operations/kept-answers.ts';
-import type { Auditor } from './operations/verify.ts';
+import { refuseAwkwardMarkdown } from './operations/markdown-limits.ts';
+import type { Auditor, KeptRuling } from './operations/verify.ts';
+import type { Meter } from './runs/meter.ts';
 import { chooseModel } from './runs/resolve.ts';
 import { createRuns } from './runs/runs.ts';
 
@@ -43,7 +46,10 @@ export interface App extends Pick<Logs, 'log' | 'onLog'> {
   verify(request: AuditRequest, caller: Caller): Promise<Audit>;
   evaluate(request: EvaluationRequest): Promise<Evaluation>;
   /** The result with its files, or with a warning for each that could not be saved. */
-  saveReport(result: ResearchResult, options: { outputDir: string; formats: Format[] }): Promise<ResearchResult>;
+  saveReport<Result extends ResearchResult>(
+    result: Result,
+    options: { outputDir: string; formats: Format[] },
+  ): Promise<Result>;
   forget: WithDatabase<typeof forget>;
   backup: WithDatabase<typeof backup>;
   restore: WithDatabase<typeof restore>;
@@ -73,32 +79,37 @@ export async function createApp(settings: Settings, { face }: { face: 'cli' | 'm
     (await import('./operations/library.ts')).createLibrary(await knowledgeFor(backend), log),
   );
 
-  async function audit(request: AuditRequest, model: Auditor['model']): Promise<Audit> {
-    const rulings = keptAnswers<JudgeVerdict>(join(home, 'rulings'));
+  /** Work outside a run has no budgets of its own, so the operator's ceilings are its limits. */
+  const openMeter = async (signal?: AbortSignal): Promise<Meter> =>
+    (await import('./runs/meter.ts')).createMeter({}, { policy, log, scrub }, signal);
+
+  async function audit(request: AuditRequest, chosen: Auditor['model'], caller: Caller): Promise<Audit> {
+    refuseAwkwardMarkdown(request.markdown);
+    const model = (await openMeter()).model(chosen);
+    const rulings = keptAnswers<KeptRuling>(join(home, 'rulings'));
     // A report that cites only files is audited without the database.
-    const knowledge: Auditor['knowledge'] = {
+    const knowledge = keepingSecretsOf<Auditor['knowledge']>(caller.owner, {
       findPage: async (...which) => (await knowledgeFor('none')).findPage(...which),
       savePages: async (...pages) => (await knowledgeFor('none')).savePages(...pages),
-    };
-    return scrub(
-      await (await import('./operations/verify.ts')).auditReport(request, { model, rulings, reader, knowledge, log }),
-    );
+    });
+    const ownCopies: Auditor['ownCopies'] = async (cited) =>
+      (await import('./knowledge/own-copies.ts')).findOwnCopies((await database()).db, caller.owner, cited);
+    const auditor = { model, rulings, reader, knowledge, ownCopies, aside: asideFor(caller) as Auditor['aside'], log };
+    return scrub(await (await import('./operations/verify.ts')).auditReport(request, auditor));
   }
 
   /** For work outside any run: its warnings come back with its result. */
-  async function withWarnings<Result>(
+  async function metered<Result>(
     signal: AbortSignal | undefined,
-    work: (context: CallContext) => Promise<Result>,
+    work: (tools: { model: LanguageModel | null; context: CallContext }) => Promise<Result>,
   ): Warned<Result> {
-    const warnings: Notice[] = [];
-    const result = await work({
-      signal: signal ?? new AbortController().signal,
-      log,
-      spend: (entry) => log.info({ spend: entry }, 'Spent outside a run'),
-      warn: ({ code, message }) => void warnings.push(scrub({ code, message })),
-    });
-    return { ...result, warnings };
+    const { model, context, warnings } = await openMeter(signal);
+    return { ...(await work({ model: model(providers.model({ backend })), context })), warnings };
   }
+
+  /** A ceiling holds for each question of an evaluation, not for all of them together. */
+  const meteredCallByCall = (model: LanguageModel | null): LanguageModel | null =>
+    model && { ...model, generate: async (...call) => ((await openMeter()).model(model) ?? model).generate(...call) };
 
   async function release(): Promise<void> {
     await runs.close().finally(async () => {
@@ -118,26 +129,30 @@ export async function createApp(settings: Settings, { face }: { face: 'cli' | 'm
       page: async (...which) => (await library()).page(...which),
     },
     add: ({ signal, ...request }) =>
-      withWarnings(signal, async (context) => {
+      metered(signal, async (tools) => {
         const { addDocuments } = await import('./operations/documents.ts');
-        const model = providers.model({ backend });
-        return addDocuments(request, { model, knowledge: await knowledgeFor(backend), reader, context });
+        const knowledge = keepingSecretsOf(request.caller.owner, await knowledgeFor(backend));
+        return addDocuments(request, { ...tools, knowledge, reader });
       }),
     read: (sources, signal) =>
-      withWarnings(signal, async (context) => {
+      metered(signal, async (tools) => {
         const { readDocuments } = await import('./operations/documents.ts');
-        return { pages: await readDocuments(sources, { model: providers.model({ backend }), reader, context }) };
+        return { pages: await readDocuments(sources, { ...tools, reader }) };
       }),
-    verify: async (request, { remote }) =>
-      audit({ ...request, folder: remote ? undefined : request.folder }, chooseModel(request, resources)),
+    verify: async (request, caller) =>
+      audit(
+        { ...request, folder: caller.remote ? undefined : request.folder },
+        chooseModel(request, resources),
+        caller,
+      ),
     async evaluate(request) {
       const { evaluate } = await import('./operations/evaluate.ts');
       return scrub(
         await evaluate(request, {
           runs,
           log,
-          model: chooseModel(request.options, resources),
-          audit: (markdown, model) => audit({ markdown, signal: request.signal }, model),
+          model: meteredCallByCall(chooseModel(request.options, resources)),
+          audit: (markdown, model) => audit({ markdown, signal: request.signal }, model, LOCAL_CALLER),
           folder: join(home, 'grades'),
         }),
       );
@@ -148,7 +163,11 @@ export async function createApp(settings: Settings, { face }: { face: 'cli' | 'm
     },
     forget: async (...what) => (await import('./knowledge/forget.ts')).forget(await database(), ...what),
     backup: async (...where) => (await import('./knowledge/backup/backup.ts')).backup(await database(), ...where),
-    restore: async (file) => (await import('./knowledge/backup/restore.ts')).restore(await database(), file),
+    async restore(file) {
+      const restored = await (await import('./knowledge/backup/restore.ts')).restore(await database(), file);
+      await (await import('./runs/store/vetting.ts')).vetOlderRuns(await database());
+      return restored;
+    },
     async doctor() {
       const { diagnose } = await import('./operations/doctor.ts');
       return scrub(await diagnose({ ...settings, backend }, { database, providers, log }));

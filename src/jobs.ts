@@ -1,9 +1,11 @@
 // Work whose time and memory depend on a caller's text. A server does it in other processes, so that it stalls nobody.
 import type { Span, StoredPage } from './domain/pages.ts';
 import { exportReport } from './operations/export.ts';
+import { VERIFY_JOBS } from './operations/verify-jobs.ts';
 import type { Viewer } from './web/pages/layout.ts';
 
 export const JOBS = {
+  ...VERIFY_JOBS,
   exportReport,
   reportArticle: async (report: string, links: Record<string, string>): Promise<string> =>
     (await import('./web/pages/article.ts')).reportArticle(report, links),

@@ -1,4 +1,5 @@
-// Every page works without this script. It keeps a run's progress fresh and opens sources beside the report.
+// Every page works without this script. It keeps a run's progress fresh, opens sources beside the report, and keeps a
+// form in place when it is refused.
 const POLL_MS = 1000;
 
 function localiseTimes(root) {
@@ -80,7 +81,72 @@ function openSourcesIn(panel) {
   panel.querySelector('.close').addEventListener('click', close);
 }
 
+function showProblem(form, ...message) {
+  form.querySelector('.problem')?.remove();
+  const box = Object.assign(document.createElement('p'), { className: 'notice problem', role: 'alert' });
+  box.append(...message);
+  form.prepend(box);
+  box.scrollIntoView({ block: 'nearest' });
+}
+
+/** The page is left only once the server has taken the form, so no refusal loses a file or a word. */
+function sendInPlace(form) {
+  async function send(body) {
+    const response = await fetch(form.action, { method: 'POST', body, headers: { Prefer: 'return=minimal' } });
+    if (response.ok) return location.assign(response.headers.get('Location'));
+    if (response.status !== 401) return showProblem(form, (await response.json()).error.message);
+    const link = { href: '/sign-in', target: '_blank', textContent: 'Sign in, in a new tab' };
+    showProblem(
+      form,
+      'You are signed out. ',
+      Object.assign(document.createElement('a'), link),
+      ', then send this again.',
+    );
+  }
+
+  form.addEventListener('submit', async (event) => {
+    event.preventDefault();
+    if (form.ariaBusy === 'true') return;
+    form.ariaBusy = 'true';
+    await send(new FormData(form, event.submitter)).catch((error) =>
+      showProblem(
+        form,
+        `The server did not take this (${error.message}). Send it again, with fewer files if it has many.`,
+      ),
+    );
+    form.ariaBusy = 'false';
+  });
+}
+
+/** The server has the one rule for who sees a run, so it is asked as the form changes. Files are only counted. */
+function showAudience(line) {
+  const form = line.closest('form');
+  let timer;
+  async function update(asked) {
+    const body = new URLSearchParams();
+    for (const [name, value] of new FormData(form)) {
+      if (name === 'kept' || value.name) body.append('files', '');
+      else if (typeof value === 'string') body.append(name, value);
+    }
+    const response = await fetch(line.dataset.ask, { method: 'POST', body });
+    if (!response.ok) throw new Error(response.statusText);
+    const { visibility, text } = await response.json();
+    if (asked !== timer) return;
+    line.className = `audience ${visibility}`;
+    if (line.textContent !== text) line.textContent = text;
+  }
+  function updateSoon() {
+    clearTimeout(timer);
+    // With no answer the line says nothing, and the rule below it still holds.
+    timer = setTimeout(() => update(timer).catch(() => line.replaceChildren()), 200);
+  }
+  form.addEventListener('input', updateSoon);
+  updateSoon();
+}
+
 localiseTimes(document);
+for (const form of document.querySelectorAll('form[data-keep]')) sendInPlace(form);
+for (const line of document.querySelectorAll('.audience')) showAudience(line);
 for (const holder of document.querySelectorAll('[data-poll]')) watchRun(holder);
 for (const panel of document.querySelectorAll('#panel')) openSourcesIn(panel);
 document.querySelector('textarea')?.addEventListener('keydown', ({ key, ctrlKey, metaKey, target: { form } }) => {

@@ -1,7 +1,8 @@
 // How a run's result is shown: the report on stdout, and on stderr what became of it and what to do next.
 import type { ResearchResult, RunStatus } from '../domain/result.ts';
 import { counted, describeUsage, isUnderWay } from '../report/status-text.ts';
-import { commandLine, EXIT, type Output } from './command.ts';
+import { budgetThatStopped } from '../runs/budgets.ts';
+import { commandLine, EXIT, flagName, type Output } from './command.ts';
 import { bold, dim, errorLine, styled, type Text, warningLines } from './terminal.ts';
 
 const EXIT_BY_STATUS: Record<RunStatus, number> = {
@@ -18,14 +19,16 @@ const EXIT_BY_STATUS: Record<RunStatus, number> = {
 
 export const shortId = (runId: string): string => runId.slice(0, 8);
 
-function nextStep({ runId, status }: ResearchResult): string | undefined {
+function nextStep({ runId, status, error }: ResearchResult): string | undefined {
   const resume = commandLine(`resume ${shortId(runId)}`);
   if (isUnderWay(status)) return `Wait for its report with: ${commandLine(`show ${shortId(runId)} --wait`)}`;
+  const budget = budgetThatStopped(error);
+  if (budget) return `To go on, give it a larger budget: ${resume} --${flagName(budget)} N`;
   switch (status) {
     case 'needs-answers':
       return 'Repeat the command with one --answers "…" for each question, in order, or with --yes to skip them.';
     case 'partial':
-      return `To fill the gap, repeat the command with a larger budget if one ran out, or else run: ${resume}`;
+      return `To fill the gap, run: ${resume}`;
     case 'paused':
     case 'failed':
     case 'cancelled':

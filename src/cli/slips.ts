@@ -2,6 +2,7 @@
 import type { NpmLaunch } from '../config/launch.ts';
 import { usageError } from '../domain/errors.ts';
 import { type CliCommand, commandLine } from './command.ts';
+import { canAsk, confirmed } from './prompts.ts';
 
 /** Whether at most `edits` insertions, deletions, changes or swaps of neighbours turn one word into the other. */
 function isWithin(edits: number, a: string, b: string): boolean {
@@ -32,6 +33,14 @@ export function refuseMistypedCommand(question: string, commands: string[]): voi
   throw usageError(
     `"${question}" is not a command. Did you mean "${commandLine(meant)}"? To research that word, ask it as a question: "${question}?"`,
   );
+}
+
+/** A bare word may be a guess at a command. Chinese or Thai fits a whole question in one, so only ASCII counts. */
+export async function confirmLoneWord(question: string, signal: AbortSignal): Promise<void> {
+  if (!/^[a-z][\w-]*$/i.test(question) || !canAsk()) return;
+  if (await confirmed(`"${question}" is not a command. Research it as a question? That may spend credit.`, signal))
+    return;
+  throw usageError(`Nothing was researched. See ${commandLine('--help')} for the commands.`);
 }
 
 /** npm has settings of these names too, which an .npmrc may hold. Without them a command only asks more or prints less. */

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import pino from 'pino';
 import { createStream, type RotatingFileStream } from 'rotating-file-stream';
+import { hideUrlSecrets } from '../domain/privacy.ts';
 import type { Logger } from '../domain/providers.ts';
 import type { Settings } from './settings.ts';
 
@@ -41,7 +42,7 @@ export function createLogs({ home, logLevel, toStderr, redact }: LogOptions): Lo
   }
 
   function write(raw: string): void {
-    const line = redact(raw);
+    const line = hideUrlSecrets(redact(raw));
     if (toStderr) process.stderr.write(line);
     if (fileIsOpen) {
       file ??= openFile();

@@ -29,6 +29,18 @@ function listFromText(text: string): unknown[] {
   return text.trim() ? [text] : [];
 }
 
+/** The options that are sums of US dollars. */
+const DOLLARS = new Set(['maxCost', 'budget']);
+const withoutDollarSign = (value: unknown): unknown =>
+  typeof value === 'string' ? value.replace(/^\s*(?:us ?\$|\$|usd)|(?:us ?\$|\$|usd)\s*$/i, '') : value;
+
+/** Reads `0.5`, `0,50` and `20,000`. Three digits after a lone comma could be either, unless the number is whole. */
+function numberIn(text: string, whole: boolean): number | undefined {
+  if (/^-?(\d+(\.\d*)?|\.\d+)$/.test(text)) return Number(text);
+  if (/^(0,\d+|\d+,\d\d?)$/.test(text)) return Number(text.replace(',', '.'));
+  return whole && /^\d{1,3}([,\s]\d{3})+$/.test(text) ? Number(text.replace(/\D/g, '')) : undefined;
+}
+
 function coerce(field: z.core.$ZodType, value: unknown): unknown {
   const type = valueTypeOf(field);
   if (type instanceof z.ZodArray) {
@@ -41,7 +53,7 @@ function coerce(field: z.core.$ZodType, value: unknown): unknown {
   if (type instanceof z.ZodString && typeof value === 'number') return String(value);
   if (typeof value !== 'string') return value;
   const word = value.trim().toLowerCase();
-  if (type instanceof z.ZodNumber) return /^-?(\d+(\.\d*)?|\.\d+)$/.test(word) ? Number(word) : value;
+  if (type instanceof z.ZodNumber) return numberIn(word, type.format === 'safeint') ?? value;
   if (type instanceof z.ZodBoolean) return word === 'true' || word === 'false' ? word === 'true' : value;
   return type instanceof z.ZodEnum ? word : storable(value);
 }
@@ -59,7 +71,9 @@ function isUnset(field: z.core.$ZodType, value: unknown): boolean {
 function coerceFields(schema: z.ZodObject, input: Record<string, unknown>): Record<string, unknown> {
   const entries = Object.entries(input).flatMap(([name, value]) => {
     if (!Object.hasOwn(schema.shape, name)) return value === undefined ? [] : [[name, value]];
-    return isUnset(schema.shape[name], value) ? [] : [[name, coerce(schema.shape[name], value)]];
+    return isUnset(schema.shape[name], value)
+      ? []
+      : [[name, coerce(schema.shape[name], DOLLARS.has(name) ? withoutDollarSign(value) : value)]];
   });
   return Object.fromEntries(entries);
 }

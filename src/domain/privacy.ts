@@ -36,8 +36,8 @@ export const hideUrlSecrets = (text: string): string =>
 
 export const carriesSecret = (text: string): boolean => hideUrlSecrets(text) !== text;
 
-type Told = 'query' | 'goal' | 'systemPrompt' | 'existingLearnings' | 'answers' | 'from' | 'domains' | 'search';
-export type Disclosure = Partial<Pick<RequestOptions, Told>> & { attachments?: unknown[] };
+type Told = 'query' | 'goal' | 'systemPrompt' | 'existingLearnings' | 'answers' | 'from' | 'domains';
+export type Disclosure = Partial<Pick<RequestOptions, Told>> & { attachments?: unknown[]; search?: string[] };
 
 /** Whether a run can see what only its owner has stored or sent: documents, notes, or a provider's own answer. */
 export const readsOwnMaterial = (task: Task, { from = [], attachments = [], search = [] }: Disclosure): boolean =>
@@ -67,10 +67,10 @@ export const accessTo = (run: { owner: string; private: boolean }, { owner }: Pi
 export const seesBill = (run: { owner: string }, caller: Caller): boolean =>
   run.owner === caller.owner || !caller.remote;
 
-export const WHO_SEES: Record<Visibility, string> = {
-  team: 'Everyone on this server can see this question and its report.',
-  private: 'Only you can see this question and its report.',
-};
+export function describeAccess({ visibility, yours }: Access): string {
+  if (!yours) return "This is a teammate's run, at their cost. Everyone on this server can see it.";
+  return `${visibility === 'team' ? 'Everyone on this server' : 'Only you'} can see this question and its report.`;
+}
 
 export const SHARING_RULE =
   'Everyone on this server can see a run made of a question and the public web. Documents, stored pages, notes, a goal, answers, or an address with a password or token make it yours alone.';

@@ -27,7 +27,7 @@ type Request = { name: string; args: unknown[] };
 type Overrun = 'time' | 'memory' | 'nesting';
 type Reply = { value: unknown } | { overrun: Overrun } | { error: Notice & { kind: ErrorKind } } | { bug: string };
 
-const IDLE_MS = 10_000;
+const IDLE_MS = 60_000;
 const MEMORY_CHECK_MS = 50;
 const MB = 2 ** 20;
 /** Code, buffers and the young generation lie outside the heap that V8 limits. */

@@ -1,20 +1,41 @@
 // What the faces (CLI, MCP, web) call. Bad input throws a `usage` ResearchError before anything is spent.
+import { z } from 'zod';
 import type { Notice } from './errors.ts';
 import type { StoredPage } from './pages.ts';
 import type { Plan } from './plan.ts';
-import type { Format, RequestOptions, Task } from './request.ts';
+import type { Access, Caller } from './privacy.ts';
+import type { Wait } from './providers.ts';
+import { type Format, type RequestOptions, requestSchema, type Task } from './request.ts';
 import type { ResearchResult, RunStatus } from './result.ts';
 import type { Phase, StoredSearch } from './run.ts';
 import type { Usage } from './usage.ts';
 
-export interface Caller {
-  /** `local` on this machine, or `user:SUBJECT` behind authentication. */
-  owner: string;
-  /** A remote caller can name no file of the server's, to read or to write. */
-  remote: boolean;
-}
+export type { Caller };
 
 export const LOCAL_CALLER: Caller = { owner: 'local', remote: false };
+
+export const BUDGETS = ['maxCost', 'maxTokens', 'maxSeconds', 'maxPages'] as const;
+
+const { shape } = requestSchema;
+
+/** The budgets, with no defaults, for a run that has its own already. */
+export const budgetsSchema = z.strictObject({
+  maxCost: shape.maxCost,
+  maxTokens: shape.maxTokens,
+  maxSeconds: shape.maxSeconds,
+  maxPages: shape.maxPages
+    .unwrap()
+    .optional()
+    .describe(shape.maxPages.description ?? ''),
+});
+
+export type Budgets = z.output<typeof budgetsSchema>;
+
+/** What an owner may give a run as it goes on. What is left out stays as it was. */
+export type Continuation = Budgets & Pick<RequestOptions, 'answers'>;
+
+/** A result as one caller may see it: a teammate's has no budgets, tokens or cost. */
+export type RunResult = ResearchResult & Access;
 
 /** Reports how far a long job is, such as storing a folder. */
 export type OnCount = (done: number, total: number) => void;
@@ -41,21 +62,24 @@ export interface Submitted {
   notices: Notice[];
 }
 
-export interface RunProgress {
+export interface RunProgress extends Access {
   status: RunStatus;
   phase: Phase | null;
   plan: Plan | null;
   nodes: (StoredSearch & { claims: string[] })[];
   usage: Usage;
+  /** Whom the run is waiting for now, and until when. */
+  waits: Wait[];
 }
 
-export interface RunSummary {
+export interface RunSummary extends Access {
   runId: string;
   query: string;
   kind: Task['kind'];
   status: RunStatus;
   createdAt: string;
   owner: string;
+  /** Null when it is unknown, or a teammate's. */
   costUsd: number | null;
 }
 
@@ -67,18 +91,20 @@ export interface WaitOptions {
 
 /** A `runId` may be any unambiguous start of one. A run that the caller may not see is `run-not-found`. */
 export interface Runs {
-  /** Starts a run, or joins, continues or reuses the one for the same request. */
+  /** Starts a run, or joins or continues the caller's own for the same request, or reuses a completed one. */
   submit(submission: Submission): Promise<Submitted>;
   /** Submits a `refresh` task with the old run's options. */
   refresh(runId: string, caller: Caller, placement: Placement, proposedId?: string): Promise<Submitted>;
   /** The result once the run is neither queued nor running, or as it stands when the signal fires. */
-  wait(runId: string, caller: Caller, options?: WaitOptions): Promise<ResearchResult>;
-  get(runId: string, caller: Caller): Promise<ResearchResult>;
+  wait(runId: string, caller: Caller, options?: WaitOptions): Promise<RunResult>;
+  get(runId: string, caller: Caller): Promise<RunResult>;
   progress(runId: string, caller: Caller): Promise<RunProgress>;
   list(caller: Caller, limit: number): Promise<RunSummary[]>;
-  /** A run that needs answers goes on with `answers`, or without any. */
-  resume(runId: string, caller: Caller, placement: Placement, answers?: string[]): Promise<Submitted>;
-  cancel(runId: string, caller: Caller): Promise<ResearchResult>;
+  /** Only for the run's owner. A run that needs answers goes on with `answers`, or without any. */
+  resume(runId: string, caller: Caller, placement: Placement, changes?: Continuation): Promise<Submitted>;
+  cancel(runId: string, caller: Caller): Promise<RunResult>;
+  /** Only for the run's owner. Deletes it, their refreshes of it, and the documents that it alone read. */
+  forget(runId: string, caller: Caller): Promise<{ runIds: string[]; pages: number }>;
   /** Executes this placement's runs until the app closes, first taking up those that were interrupted. */
   work(placement: Exclude<Placement, 'foreground'>, options?: { concurrency?: number }): Promise<void>;
 }

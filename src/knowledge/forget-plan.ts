@@ -1,7 +1,7 @@
 // Works out all that has to go with what the user asked to forget.
 import { isAbsolute } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { sql } from 'drizzle-orm';
+import { eq, sql } from 'drizzle-orm';
 import { pages, searches } from '../../drizzle/pages.ts';
 import { findings, nodes, runDocuments, runSources, runs } from '../../drizzle/runs.ts';
 import { usageError } from '../domain/errors.ts';
@@ -20,10 +20,13 @@ export interface ForgetSelection {
   /** Each covers its subdomains. */
   domains?: string[];
   olderThanDays?: number;
+  /** Only this owner's runs and documents go. Public pages stay, since teammates' runs may be reading them. */
+  owner?: string;
 }
 
 interface StoredRun {
   id: string;
+  owner: string;
   query: string;
   status: RunStatus;
   old: boolean;
@@ -37,6 +40,8 @@ interface StoredRun {
 
 export interface ForgetPlan {
   runs: StoredRun[];
+  /** The ids of the runs that were asked for by id. */
+  named: string[];
   pages: { id: number; url: string; title: string }[];
   searchKeys: string[];
 }
@@ -68,7 +73,7 @@ function loadRuns(db: Queries, cutoff: Date): Promise<StoredRun[]> {
   return rowsOf(
     db,
     sql`
-      select id, query, status, updated_at < ${cutoff} as old, task ->> 'runId' as refreshes,
+      select id, owner, query, status, updated_at < ${cutoff} as old, task ->> 'runId' as refreshes,
         array(
           select page_id from ${findings} where run_id = r.id
           union select page_id from ${runSources} where run_id = r.id
@@ -89,14 +94,18 @@ function runNamed(prefix: string, all: StoredRun[]): StoredRun {
 }
 
 export async function planForgetting(db: Queries, selection: ForgetSelection, now: Date): Promise<ForgetPlan> {
-  const { runs: prefixes = [], urls = [], domains = [], olderThanDays } = selection;
+  const { runs: prefixes = [], urls = [], domains = [], olderThanDays, owner } = selection;
   if (prefixes.length + urls.length + domains.length === 0 && olderThanDays === undefined) {
     throw usageError('Say what to forget: a run, a URL or path, a domain, or an age.');
   }
   const isNamed = urlMatcher(selection);
   const cutoff = cutoffOf(selection, now);
   const { id, url, title, fetchedAt, kept } = pages;
-  const allPages = await db.select({ id, url, title, fetchedAt, kept }).from(pages).orderBy(id);
+  const allPages = await db
+    .select({ id, url, title, fetchedAt, kept })
+    .from(pages)
+    .where(owner === undefined ? undefined : eq(pages.owner, owner))
+    .orderBy(id);
   const allRuns = await loadRuns(db, cutoff);
 
   const namedPages = new Set(allPages.filter((page) => isNamed(page.url)).map((page) => page.id));
@@ -105,7 +114,7 @@ export async function planForgetting(db: Queries, selection: ForgetSelection, no
   const lost = new Set([...namedRuns, ...quoting].map((run) => run.id));
   // A refresh quotes the run before it. Runs are in order of creation, so this follows a chain of them.
   for (const run of allRuns) if (run.refreshes && lost.has(run.refreshes)) lost.add(run.id);
-  const goes = (run: StoredRun): boolean => run.old || lost.has(run.id);
+  const goes = (run: StoredRun): boolean => (run.old || lost.has(run.id)) && (owner ?? run.owner) === run.owner;
   const [going, staying] = [allRuns.filter(goes), allRuns.filter((run) => !goes(run))];
 
   const needed = new Set(staying.flatMap((run) => run.pageIds));
@@ -122,6 +131,7 @@ export async function planForgetting(db: Queries, selection: ForgetSelection, no
 
   return {
     runs: going,
+    named: namedRuns.map((run) => run.id),
     pages: allPages.filter((page) => namedPages.has(page.id) || (unwanted(page) && !needed.has(page.id))),
     searchKeys: allSearches
       .filter(

@@ -4,6 +4,7 @@ import { pages, searches, snapshots } from '../../drizzle/pages.ts';
 import { runs } from '../../drizzle/runs.ts';
 import { type Database, retryOnDisconnect } from '../database/connect.ts';
 import { ResearchError, usageError } from '../domain/errors.ts';
+import { emptyOutcome } from '../domain/result.ts';
 import { type ForgetPlan, type ForgetSelection, planForgetting } from './forget-plan.ts';
 import { unindexSome } from './index/indexing.ts';
 import { among, batches, type Queries, writing } from './sql.ts';
@@ -32,12 +33,28 @@ async function deletePages(tx: Queries, ids: number[]): Promise<void> {
       order by url_hash, owner, current desc, fetched_at desc)`);
 }
 
-/** Runs go first: if this is stopped half way, no report is left without the pages that it quotes. */
-async function carryOut(db: NodePgDatabase, plan: ForgetPlan): Promise<void> {
-  await db.delete(searches).where(among(searches.key, plan.searchKeys));
-  const [runIds, pageIds] = [plan.runs.map(({ id }) => id), plan.pages.map(({ id }) => id)];
+const HALF_FORGOTTEN = emptyOutcome('no-evidence', {
+  code: 'interrupted',
+  message: 'This run was being forgotten, and that was cut short. Forget it again to finish.',
+});
+
+async function deleteRuns(db: NodePgDatabase, runIds: string[]): Promise<void> {
   for (const ids of batches(runIds.toReversed(), 20))
     await writing(db, (tx) => tx.delete(runs).where(among(runs.id, ids)));
+}
+
+/**
+ * Reports go first, so that none is left without the pages that it quotes. A run that was asked for by id goes last,
+ * emptied: if this is stopped half way, that id still finds the pages that are left.
+ */
+async function carryOut(db: NodePgDatabase, { named, ...plan }: ForgetPlan): Promise<void> {
+  await db.delete(searches).where(among(searches.key, plan.searchKeys));
+  const [runIds, pageIds] = [plan.runs.map(({ id }) => id), plan.pages.map(({ id }) => id)];
+  await deleteRuns(
+    db,
+    runIds.filter((id) => !named.includes(id)),
+  );
+  await db.update(runs).set({ status: HALF_FORGOTTEN.status, outcome: HALF_FORGOTTEN }).where(among(runs.id, named));
   for (const ids of batches(pageIds, BATCH)) {
     for (let done = false; !done; ) {
       done = await writing(db, async (tx) => {
@@ -47,6 +64,7 @@ async function carryOut(db: NodePgDatabase, plan: ForgetPlan): Promise<void> {
       });
     }
   }
+  await deleteRuns(db, named);
 }
 
 async function planFor({ db }: Database, selection: ForgetSelection, now: Date): Promise<ForgetPlan> {
@@ -54,7 +72,7 @@ async function planFor({ db }: Database, selection: ForgetSelection, now: Date):
   const active = plan.runs.find(({ status }) => status === 'queued' || status === 'running');
   if (active) {
     throw usageError(
-      `Run ${active.id} would be forgotten, but it is ${active.status}. Let it finish, or run \`deep-research cancel ${active.id}\`, and try again.`,
+      `Run ${active.id} would be forgotten, but it is ${active.status}. Let it finish, or cancel it (\`deep-research cancel ${active.id}\`), and try again.`,
     );
   }
   return plan;

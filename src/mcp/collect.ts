@@ -3,11 +3,12 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import type { App } from '../app.ts';
+import { asideFor } from '../aside.ts';
 import { messageOf } from '../domain/errors.ts';
 import type { RequestOptions } from '../domain/request.ts';
-import type { ResearchResult, RunStatus } from '../domain/result.ts';
-import type { RunProgress, Submitted } from '../domain/service.ts';
-import { exportResult, reportFileName } from '../report/save.ts';
+import type { RunStatus } from '../domain/result.ts';
+import type { RunProgress, RunResult, Submitted } from '../domain/service.ts';
+import { reportFileName } from '../report/save.ts';
 import { describeProgress } from '../report/status-text.ts';
 import { collectStep, runReply, type View } from './run-reply.ts';
 import { type Call, downloadLink, reply } from './tool.ts';
@@ -52,7 +53,7 @@ export function ticketFor(
 export const storedId = async (call: Call, runId: string): Promise<string> =>
   (await handedOut.get(call.caller, runId)?.submitted)?.runId ?? runId;
 
-async function delivered(result: ResearchResult, saving: Saving, call: Call): Promise<ResearchResult> {
+async function delivered(result: RunResult, saving: Saving, call: Call): Promise<RunResult> {
   if (!result.report || !saving.save) return result;
   if (!call.caller.remote) {
     const app = await call.app();
@@ -63,7 +64,7 @@ async function delivered(result: ResearchResult, saving: Saving, call: Call): Pr
   // The reply itself is the Markdown.
   for (const format of saving.formats.filter((name) => name !== 'md')) {
     try {
-      const { bytes, warnings } = await exportResult(result, format);
+      const { bytes, warnings } = await asideFor(call.caller)('exportReport', result, format);
       linked.files.push(await downloadLink(call, { name: reportFileName(result, format), bytes }));
       linked.warnings.push(...warnings);
     } catch (error) {
@@ -84,7 +85,7 @@ export async function collect(target: Ticket | string, wait: Wait, call: Call): 
   let runId = typeof target === 'string' ? target : target.id;
   let status: RunStatus | undefined = ticket && 'queued';
 
-  async function follow(): Promise<ResearchResult> {
+  async function follow(): Promise<RunResult> {
     // Before the submission ends, by when the run's first lines have been logged.
     const opening = call.app().then((app) => {
       call.forwardLogs(app, () => runId);
@@ -105,7 +106,7 @@ export async function collect(target: Ticket | string, wait: Wait, call: Call): 
 
   call.progress('Starting');
   const result = await within(patience, follow());
-  if (result) return runReply(result, wait);
+  if (result) return runReply(result, wait, call.caller);
   if (!status) throw databaseTooSlow(patience);
   if (ticket?.id === runId) handedOut.keep(call.caller, runId, ticket);
   // A run that ended just now is still to be collected.

@@ -1,12 +1,13 @@
 // The tools that search what is stored, and that check or export a report.
 import { win32 } from 'node:path';
 import { z } from 'zod';
+import { asideFor } from '../aside.ts';
 import type { Audit, AuditRequest } from '../domain/audit.ts';
 import { usageError } from '../domain/errors.ts';
 import { requestSchema } from '../domain/request.ts';
 import type { ResearchResult } from '../domain/result.ts';
 import type { Match } from '../domain/service.ts';
-import { exportReport, formatOf, writeExport } from '../operations/export.ts';
+import { formatOf, writeExport } from '../operations/export.ts';
 import { localPath } from '../operations/local-paths.ts';
 import { byVerdict, describeAudit } from '../report/audit-text.ts';
 import { storedId } from './collect.ts';
@@ -135,7 +136,7 @@ export const DOCUMENT_TOOLS: Tool[] = [
     }),
     async run({ outputPath, title, ...what }, call) {
       const format = formatOf(outputPath, 'outputPath');
-      const exported = await exportReport(await exportable(what, call), format, title);
+      const exported = await asideFor(call.caller)('exportReport', await exportable(what, call), format, title);
       const { remote } = call.caller;
       const file = remote
         ? await downloadLink(call, { name: win32.basename(outputPath), bytes: exported.bytes })

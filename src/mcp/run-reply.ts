@@ -1,8 +1,11 @@
 // One page of a run's result, as text and as structuredContent. Each is complete alone and within the limit.
 import type { CallToolResult } from '@modelcontextprotocol/server';
+import { describeAccess } from '../domain/privacy.ts';
 import type { Learning, ResearchResult, Source } from '../domain/result.ts';
+import { type Caller, LOCAL_CALLER, type RunResult } from '../domain/service.ts';
 import { describeLocation } from '../report/links.ts';
 import { counted, describeUsage, isUnderWay } from '../report/status-text.ts';
+import { budgetThatStopped } from '../runs/budgets.ts';
 import { DETAILS_ROOM, itemsThatFit, pagesOfList, pagesOfText, REPLY_LIMIT, shrink, sizeOf } from './fit.ts';
 import { pageAt, reply, warningLines } from './tool.ts';
 
@@ -19,15 +22,20 @@ type Details = Omit<ResearchResult, View['part'] | 'visitedUrls' | 'changes' | '
 export const collectStep = (runId: string): string =>
   `The run is still going. Call get-research with ${JSON.stringify({ runId })} to wait for its report.`;
 
-function nextStep({ runId, status }: ResearchResult, { part, page }: View, pageCount: number): string | null {
+function nextStep({ runId, status, error, yours }: RunResult, { part, page }: View, pageCount: number): string | null {
   const get = (args: object): string => `get-research with ${JSON.stringify({ runId, ...args })}`;
   if (page < pageCount) return `Call ${get({ ...(part !== 'report' && { part }), page: page + 1 })} for the next page.`;
   if (isUnderWay(status)) return collectStep(runId);
+  if (!yours && status !== 'completed')
+    return 'Only its owner can continue this run. Ask its question yourself: what it read is reused.';
+  const budget = budgetThatStopped(error);
+  if (budget && status === 'partial')
+    return `The report names what is missing. To fill the gap, call ${get({ resume: true })} and a larger "${budget}".`;
   switch (status) {
     case 'needs-answers':
       return 'Put the questions to the user, then repeat the call with "answers", in order. An empty list skips them.';
     case 'partial':
-      return `The report names what is missing. To fill the gap, call ${get({ resume: true })}, or repeat the call with a larger budget if one ran out.`;
+      return `The report names what is missing. To fill the gap, call ${get({ resume: true })}.`;
     case 'paused':
     case 'failed':
       return `Nothing is lost. Once the cause is dealt with, call ${get({ resume: true })}.`;
@@ -85,7 +93,11 @@ function fillRoom(structured: Record<string, unknown>, result: ResearchResult): 
   structured.visitedUrls = itemsThatFit(result.visitedUrls, room());
 }
 
-export function runReply(result: ResearchResult, view: View): CallToolResult {
+export function runReply(
+  result: RunResult,
+  view: View,
+  { remote }: Pick<Caller, 'remote'> = LOCAL_CALLER,
+): CallToolResult {
   const { report, learnings, sources, visitedUrls, thinking, changes, searchSuggestions, ...rest } = result;
   const details: Details = shrink(rest, DETAILS_ROOM);
   const { content, text, pageCount } = pageOf(result, view);
@@ -106,6 +118,7 @@ export function runReply(result: ResearchResult, view: View): CallToolResult {
   const lines = [
     ...(pageCount > 1 ? [`Page ${view.page} of ${pageCount}.`] : []),
     ...footer(details, result),
+    ...(remote ? [describeAccess(result)] : []),
     ...(thinking && view.part === 'report'
       ? ['The model\'s reasoning is in get-research, with "part": "thinking".']
       : []),

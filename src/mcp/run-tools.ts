@@ -4,8 +4,9 @@ import { z } from 'zod';
 import { usageError } from '../domain/errors.ts';
 import { parseRequest } from '../domain/parse-request.ts';
 import { askSchema, askTask, requestSchema, synthesisSchema, type Task } from '../domain/request.ts';
+import { budgetsSchema } from '../domain/service.ts';
 import { withLocalPaths } from '../operations/local-paths.ts';
-import { dollars } from '../report/status-text.ts';
+import { counted, dollars } from '../report/status-text.ts';
 import { collect, storedId, ticketFor, type Wait } from './collect.ts';
 import { shrink } from './fit.ts';
 import { PARTS, runReply, type View } from './run-reply.ts';
@@ -46,7 +47,8 @@ async function recentRuns(call: Call, { waitSeconds, responseFormat }: Wait): Pr
   const listed = await promptly(call, ({ runs }) => runs.list(call.caller, RECENT_RUNS), patienceOf(waitSeconds));
   const runs = listed.map((run) => shrink(run, 800));
   const lines = runs.map(
-    (run) => `${run.runId} ${run.status}, ${run.createdAt}, ${dollars(run.costUsd)}: ${run.query}`,
+    (run) =>
+      `${run.runId} ${run.status}, ${run.createdAt}, ${run.yours ? dollars(run.costUsd) : "a teammate's"}${call.caller.remote ? `, ${run.visibility}` : ''}: ${run.query}`,
   );
   const text = lines.join('\n') || 'There are no runs yet. Start one with deep-research or quick-research.';
   return reply(responseFormat === 'json' ? JSON.stringify({ runs }) : text, { runs });
@@ -75,21 +77,24 @@ It spends the user's model and search credit, more with depth and breadth, and m
     name: 'get-research',
     title: 'Get research',
     description:
-      'Waits for a run and returns its report, which it also saves if the run asked for that. Use "page" for the rest of a long report, and "part" for all its findings with their quotes, or all its sources. Without a runId, lists recent runs. It spends nothing, unless "resume" continues a paused, partial, failed or cancelled run from where it stopped.',
+      'Waits for a run and returns its report, which it also saves if the run asked for that. Use "page" for the rest of a long report, and "part" for all its findings with their quotes, or all its sources. Without a runId, lists recent runs. It spends nothing, unless "resume" or a larger budget continues a paused, partial, failed or cancelled run of yours. A budget counts what the run has spent already.',
     annotations: { ...STARTS_A_RUN, idempotentHint: true },
     schema: z.strictObject({
       runId: runId.optional().describe('The id that an earlier call returned. Leave it out to list recent runs'),
       page: pageField,
       part: z.enum(PARTS).default('report').describe('What to page through. thinking needs a run with showThinking'),
       resume: z.boolean().default(false).describe('Continue a run that stopped early. This may spend credit'),
+      ...budgetsSchema.shape,
       ...waiting,
     }),
-    run({ runId, resume, ...wait }, call) {
+    run({ runId, resume: asked, page, part, responseFormat, waitSeconds, ...budgets }, call) {
+      const wait = { page, part, responseFormat, waitSeconds };
+      const resume = asked || Object.keys(budgets).length > 0;
       if (!runId && resume) throw usageError('resume needs the runId of the run to continue.');
       if (!runId) return recentRuns(call, wait);
       if (!resume) return collect(runId, wait, call);
-      const ticket = ticketFor(call, { resume: runId }, async (app) =>
-        app.runs.resume(await storedId(call, runId), call.caller, call.placement),
+      const ticket = ticketFor(call, { resume: runId, budgets }, async (app) =>
+        app.runs.resume(await storedId(call, runId), call.caller, call.placement, budgets),
       );
       return collect(ticket, wait, call);
     },
@@ -103,9 +108,21 @@ It spends the user's model and search credit, more with depth and breadth, and m
     schema: z.strictObject({ runId }),
     async run({ runId }, call) {
       const result = await promptly(call, async ({ runs }) => runs.cancel(await storedId(call, runId), call.caller));
-      if (result.status === 'cancelled') return runReply(result, FIRST_PAGE);
+      if (result.status === 'cancelled') return runReply(result, FIRST_PAGE, call.caller);
       const ended = { code: 'run-ended', message: 'The run had already ended, so nothing was cancelled.' } as const;
-      return runReply({ ...result, warnings: [ended, ...result.warnings] }, FIRST_PAGE);
+      return runReply({ ...result, warnings: [ended, ...result.warnings] }, FIRST_PAGE, call.caller);
+    },
+  }),
+  defineTool({
+    name: 'forget-research',
+    title: 'Forget research',
+    description:
+      'Deletes a run of yours for good, with your refreshes of it and the documents that no other run read. Cancel a running one first.',
+    annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: true, openWorldHint: false },
+    schema: z.strictObject({ runId }),
+    async run({ runId }, call) {
+      const gone = await promptly(call, async ({ runs }) => runs.forget(await storedId(call, runId), call.caller));
+      return reply(`Deleted ${counted(gone.runIds.length, 'run')} and ${counted(gone.pages, 'stored page')}.`, gone);
     },
   }),
   defineTool({

@@ -8,6 +8,7 @@ import {
 import type { LogRecord } from '../config/logs.ts';
 import { noticeOf } from '../domain/errors.ts';
 import { PACKAGE_NAME, PACKAGE_VERSION } from '../domain/package-info.ts';
+import { SHARING_RULE } from '../domain/privacy.ts';
 import { DOCUMENT_TOOLS } from './document-tools.ts';
 import { registerPrompts } from './prompts.ts';
 import { registerResources } from './resources.ts';
@@ -91,7 +92,10 @@ export function buildMcpServer(host: McpHost): McpServer {
   const fixed = { listChanged: false };
   const server = new McpServer(
     { name: PACKAGE_NAME, title: 'Deep Research', version: PACKAGE_VERSION },
-    { instructions: INSTRUCTIONS, capabilities: { logging: {}, tools: fixed, resources: fixed, prompts: fixed } },
+    {
+      instructions: host.caller.remote ? `${INSTRUCTIONS} ${SHARING_RULE}` : INSTRUCTIONS,
+      capabilities: { logging: {}, tools: fixed, resources: fixed, prompts: fixed },
+    },
   );
   for (const tool of TOOLS) {
     const { name, run, ...about } = tool;

@@ -6,6 +6,7 @@ import { FORMATS, type Format } from '../domain/request.ts';
 import type { ResearchResult } from '../domain/result.ts';
 import { type Exported, exportDocument } from '../report/export/index.ts';
 import { exportResult } from '../report/save.ts';
+import { refuseAwkwardMarkdown } from './markdown-limits.ts';
 
 /** `option` is the face's name for the path. */
 export function formatOf(path: string, option: string): Format {
@@ -22,6 +23,7 @@ export async function exportReport(source: ResearchResult | string, format: Form
   }
   if (typeof source === 'string') {
     if (format === 'json') throw usageError('Only a run can be exported as JSON. Choose .pdf, .docx or .html.');
+    if (format !== 'md') refuseAwkwardMarkdown(source);
     return exportDocument(source, format, { title });
   }
   if (format === 'json' || source.report) return exportResult(source, format, title);

@@ -5,9 +5,11 @@ import type { Execution } from '../domain/execution.ts';
 import { isUrl } from '../domain/filters.ts';
 import type { Logger } from '../domain/providers.ts';
 import { emptyOutcome, type Outcome } from '../domain/result.ts';
+import { keepingSecretsOf } from '../knowledge/secret-urls.ts';
+import { ceilingNotice, underCeilings } from './budgets.ts';
 import { createLedger, type Ledger } from './ledger.ts';
-import { BUDGETS, type Parts, type Policy } from './parts.ts';
-import { modelsFor, underCeilings, webSearchesOf } from './resolve.ts';
+import type { Parts } from './parts.ts';
+import { modelsFor, webSearchesOf } from './resolve.ts';
 import { HOW_TO_CONTINUE, onlyRun } from './standing.ts';
 import { createJournal } from './store/journal.ts';
 import { runOf, type StoredRun } from './store/reads.ts';
@@ -23,10 +25,12 @@ async function execute(stored: StoredRun, ledger: Ledger, signal: AbortSignal, p
   modelsFor(task, stored.request, parts);
   if (task.kind !== 'hosted') providers.preload(request);
   const { popularityOf } = await parts.popularity();
+  const knowledge = await parts.knowledgeFor(task.kind === 'hosted' ? 'none' : request.backend);
   const execution: Execution = {
     run: { ...runOf(stored), request },
     journal: createJournal(parts.database, stored, parts.scrub),
-    knowledge: await parts.knowledgeFor(task.kind === 'hosted' ? 'none' : request.backend),
+    // A run that the team sees was given no secret, and teammates must be able to open all that it cites.
+    knowledge: stored.private ? keepingSecretsOf(stored.owner, knowledge) : knowledge,
     model: task.kind === 'hosted' ? null : providers.model(request),
     webSearch: providers.search(webSearchesOf(request)),
     hitReader: providers.hitReader(request.search, reader),
@@ -34,7 +38,7 @@ async function execute(stored: StoredRun, ledger: Ledger, signal: AbortSignal, p
     popularityOf,
     isIntranet: policy.isIntranet,
     qualityThreshold: policy.qualityThreshold,
-    context: { signal, log: parts.logFor(stored.id), spend: ledger.spend, warn: ledger.warn },
+    context: { signal, log: parts.logFor(stored.id), spend: ledger.spend, warn: ledger.warn, waiting: ledger.waiting },
     spent: ledger.spent,
     exclusively: parts.exclusively,
     async loadRun(runId) {
@@ -65,20 +69,6 @@ const crashedTooOften = (): ResearchError =>
       'memory than they have: give them more, or leave out its largest documents.',
   );
 
-/** A spent budget's own message says to raise it, which a caller cannot do past a ceiling. */
-function warnOfCeiling({ error }: Outcome, { request }: StoredRun, ledger: Ledger, { ceilings }: Policy): void {
-  const capped = underCeilings(request, ceilings);
-  for (const budget of BUDGETS) {
-    const ceiling = ceilings[budget];
-    if (ceiling === undefined || capped[budget] !== ceiling || !error?.message.includes(`budget ${budget}`)) continue;
-    const setting = `DEEP_RESEARCH_MAX_${budget.slice('max'.length).toUpperCase()}`;
-    ledger.warn({
-      code: 'budget-reached',
-      message: `${budget} is at the ceiling that the operator set in ${setting}.`,
-    });
-  }
-}
-
 /** A run that reads the web changes the stored pages itself, so it is current as of its end and not of its start. */
 async function versionAtEnd({ request, owner }: StoredRun, { knowledge }: Parts): Promise<string | undefined> {
   const readsWeb = webSearchesOf(request).length > 0 || request.from.some(isUrl);
@@ -97,7 +87,8 @@ export async function attemptRun(pickup: Pickup, signal: AbortSignal, parts: Par
   try {
     if (pickup.crashes >= MAX_CRASHES) throw crashedTooOften();
     outcome = await execute(stored, ledger, signal, parts);
-    warnOfCeiling(outcome, stored, ledger, parts.policy);
+    const atCeiling = ceilingNotice(outcome.error, stored.request, parts.policy.ceilings);
+    if (atCeiling) ledger.warn(atCeiling);
   } catch (error) {
     const code = error instanceof ResearchError ? error.code : undefined;
     const cutShort = signal.aborted || code === 'lease-lost' || code === 'database-unavailable';

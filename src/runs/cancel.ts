@@ -1,8 +1,8 @@
-import { messageOf, type Notice, usageError } from '../domain/errors.ts';
+import { messageOf, type Notice } from '../domain/errors.ts';
 import type { CallContext } from '../domain/providers.ts';
 import type { Caller } from '../domain/service.ts';
 import type { Parts } from './parts.ts';
-import { onlyRun } from './standing.ts';
+import { ownRun } from './standing.ts';
 import type { StoredRun } from './store/reads.ts';
 
 const CANCELLED: Notice = {
@@ -35,8 +35,7 @@ async function stopHostedJobs({ id, task, request }: StoredRun, parts: Parts): P
 /** Returns warnings for the caller. */
 export async function cancelRun(runId: string, caller: Caller, parts: Parts): Promise<Notice[]> {
   const { reads, states, heartbeats } = parts;
-  const run = onlyRun(runId, await reads.whole(runId, caller.owner));
-  if (run.owner !== caller.owner) throw usageError('Only the user who started a run can cancel it.', 'not-owner');
+  const run = ownRun(runId, await reads.whole(runId, caller.owner), caller, 'cancel');
   await states.cancel(run.id, CANCELLED);
   parts.logFor(run.id).info({ owner: run.owner }, 'Cancellation asked for');
   // A worker that has the run in hand stops its calls itself, with its own keys.

@@ -45,6 +45,7 @@ export function createDispatcher(parts: Parts): Dispatcher {
   const { reads, states, heartbeats, log } = parts;
   const jobs = lazy(async () => (await import('./queue.ts')).createJobs(parts.database, log, noteIfFull));
   const attempts = new Map<string, Pickup & { queue: string; controller: AbortController }>();
+  const executions = new Map<string, ReturnType<Execute>>();
   const timers = new Set<NodeJS.Timeout>();
   const closer = new AbortController();
   const closing = closer.signal;
@@ -92,6 +93,14 @@ export function createDispatcher(parts: Parts): Dispatcher {
     }
   }
 
+  /** A process that was suspended outlives its job's lock, and is given the job again. Its attempt is still good. */
+  function executeOnce(job: Ticket, queue: string, workerId: string): ReturnType<Execute> {
+    const key = `${job.id}.${job.ticket}`;
+    const execution = executions.get(key) ?? execute(job, queue, workerId).finally(() => executions.delete(key));
+    executions.set(key, execution);
+    return execution;
+  }
+
   /** Mends what a crash or a database restart can leave: a run with no job, and a missed word that a run was taken. */
   async function sweep(queue: string): Promise<void> {
     const inHand = [...attempts].filter(([, attempt]) => attempt.queue === queue);
@@ -136,7 +145,7 @@ export function createDispatcher(parts: Parts): Dispatcher {
     const consumer = lazy(async () => {
       await Promise.all([presence(), watching()]);
       if (!foreground) await sweep(queue);
-      const started = await (await jobs()).consume(queue, post.concurrency, (job) => execute(job, queue, workerId));
+      const started = await (await jobs()).consume(queue, post.concurrency, (job) => executeOnce(job, queue, workerId));
       repeat(SWEEP_MS, () => sweep(queue));
       return started;
     });

@@ -1,18 +1,23 @@
 // What a run needs from its submitter's side: documents are stored now, so that workers need no shared disk.
 import { existsSync } from 'node:fs';
-import { type Notice, usageError } from '../domain/errors.ts';
+import { usageError } from '../domain/errors.ts';
 import { isUrl } from '../domain/filters.ts';
 import { hashOf } from '../domain/hash.ts';
+import { readsOwnMaterial, visibilityOf } from '../domain/privacy.ts';
 import type { CallContext } from '../domain/providers.ts';
-import type { RequestOptions, ResolvedRequest, Task } from '../domain/request.ts';
+import type { Attachment, RequestOptions, ResolvedRequest, Task } from '../domain/request.ts';
 import type { Caller, Submission } from '../domain/service.ts';
 import type { Spend } from '../domain/usage.ts';
+import { createMeter } from './meter.ts';
 import type { Parts } from './parts.ts';
+import { requestFor } from './results.ts';
 import { isActive, onlyRun } from './standing.ts';
 import type { StoredRun } from './store/reads.ts';
 import type { NewRun } from './store/states.ts';
 
 export interface Inputs extends Pick<NewRun, 'task' | 'documentIds' | 'images' | 'warnings' | 'private'> {
+  /** It reads what its owner alone has stored, so the same request from another user is another request. */
+  ownMaterial: boolean;
   /** Equal when the documents, images and earlier runs are. */
   content: string[];
   /** On transcribing images. */
@@ -31,9 +36,9 @@ function refuseAsSource(run: StoredRun, use: string): void {
 }
 
 /** The options of a run's refresh. Its files are found again when it is submitted. */
-export function refreshOptions(run: StoredRun): RequestOptions {
+export function refreshOptions(run: StoredRun, caller: Caller): RequestOptions {
   refuseAsSource(run, 'refresh');
-  const { request } = run;
+  const request = requestFor(run, caller);
   return {
     ...request,
     from: request.from.filter(isUrl),
@@ -69,16 +74,22 @@ async function documentsOfRefresh(
   };
 }
 
+/** Citations must tell two attachments apart, so a second `notes.md` becomes `notes (2).md`. */
+function namedApart(attachments: Attachment[]): Attachment[] {
+  const contents = new Map<string, string>();
+  for (const { name, base64 } of attachments) {
+    let free = name;
+    for (let copy = 2; (contents.get(free) ?? base64) !== base64; copy++)
+      free = name.replace(/(\.\w+)?$/, ` (${copy})$1`);
+    contents.set(free, base64);
+  }
+  return [...contents].map(([name, base64]) => ({ name, base64 }));
+}
+
 export async function gatherInputs(submission: Submission, request: ResolvedRequest, parts: Parts): Promise<Inputs> {
   const { task, options, caller } = submission;
-  const warnings: Notice[] = [];
-  const spends: Spend[] = [];
-  const context: CallContext = {
-    signal: new AbortController().signal,
-    log: parts.log,
-    spend: (entry) => void spends.push(entry),
-    warn: ({ code, message }) => void warnings.push({ code, message }),
-  };
+  const meter = createMeter(request, parts);
+  const { context, spends, warnings } = meter;
 
   const earlier = await earlierRuns(task, caller, parts);
   const [old] = task.kind === 'refresh' ? earlier : [];
@@ -91,19 +102,25 @@ export async function gatherInputs(submission: Submission, request: ResolvedRequ
     paths.length + options.attachments.length === 0
       ? { pages: [], images: [] }
       : await (await import('../operations/documents.ts')).storeInputs(
-          { from: paths, attachments: options.attachments, caller, keepImages: hosted, onCount: submission.onStoring },
-          { knowledge: parts.knowledge, model: hosted ? null : parts.providers.model(request), context },
+          {
+            from: paths,
+            attachments: namedApart(options.attachments),
+            caller,
+            keepImages: hosted,
+            onCount: submission.onStoring,
+          },
+          { knowledge: parts.knowledge, model: hosted ? null : meter.model(parts.providers.model(request)), context },
         );
 
   const documents: Document[] = [...kept, ...pages];
-  const hasNotes = task.kind === 'synthesize' && task.notes.length > 0;
   return {
     task: parts.scrub(task.kind === 'synthesize' ? { ...task, runIds: earlier.map(({ id }) => id) } : task),
     documentIds: documents.map(({ id }) => id),
     images,
-    warnings: parts.scrub(warnings),
+    warnings,
     spends,
-    private: hosted || hasNotes || documents.length > 0 || earlier.some((run) => run.private),
+    private: visibilityOf(task, request, earlier) === 'private',
+    ownMaterial: readsOwnMaterial(task, request) || earlier.some((run) => run.private),
     content: [
       ...documents.map(({ url, hash }) => `${url} ${hash}`),
       ...images.map(hashOf),

@@ -1,13 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { reasonOf } from '../database/failures.ts';
 import type { Notice } from '../domain/errors.ts';
-import type { CallContext, Logger } from '../domain/providers.ts';
+import type { CallContext, Logger, Wait } from '../domain/providers.ts';
 import type { Spend } from '../domain/usage.ts';
 import type { Parts } from './parts.ts';
+import { isAhead } from './standing.ts';
 import type { StoredRun } from './store/reads.ts';
 
 /** Calls end in bursts, and each commit waits for the disk. */
 const GATHER_MS = 50;
+const SAME_WAIT_MS = 500;
 
 /** These describe the report as a whole. Each attempt that writes one gives them anew, if they still hold. */
 const OF_THE_ENDING = new Set([
@@ -20,18 +22,19 @@ const OF_THE_ENDING = new Set([
   'embedding-failed',
 ]);
 
-export interface Ledger extends Pick<CallContext, 'spend' | 'warn'> {
+export interface Ledger extends Required<Pick<CallContext, 'spend' | 'warn' | 'waiting'>> {
   spent(): Spend[];
   /** Resolves once all that was reported is stored. */
   flush(): Promise<void>;
 }
 
-/** An attempt's spends and warnings. They are reported in passing, and stored a moment later. */
+/** An attempt's spends, warnings and waits. They are reported in passing, and stored a moment later. */
 export function createLedger(run: StoredRun, log: Logger, { states, scrub }: Pick<Parts, 'states' | 'scrub'>): Ledger {
   const spends = [...run.spends];
   const unstored: { id: string; entry: Spend }[] = [];
   const warnings = run.warnings.filter(({ code }) => !OF_THE_ENDING.has(code));
-  let warningsChanged = warnings.length < run.warnings.length;
+  const waits = new Map<string, Wait>();
+  let notesChanged = warnings.length < run.warnings.length;
   let writing: Promise<unknown> = Promise.resolve();
   let timer: NodeJS.Timeout | undefined;
 
@@ -39,9 +42,9 @@ export function createLedger(run: StoredRun, log: Logger, { states, scrub }: Pic
     const batch = [...unstored];
     await states.addSpends(run.id, batch);
     unstored.splice(0, batch.length);
-    if (!warningsChanged) return;
-    warningsChanged = false;
-    await states.setWarnings(run, warnings);
+    if (!notesChanged) return;
+    notesChanged = false;
+    await states.setNotes(run, { warnings, waits: [...waits.values()].filter(isAhead) });
   }
 
   function flush(): Promise<void> {
@@ -58,7 +61,7 @@ export function createLedger(run: StoredRun, log: Logger, { states, scrub }: Pic
     timer ??= setTimeout(() => flush().catch(complain), GATHER_MS);
   }
 
-  if (warningsChanged) flushSoon();
+  if (notesChanged) flushSoon();
   return {
     spend(entry) {
       spends.push(entry);
@@ -70,7 +73,15 @@ export function createLedger(run: StoredRun, log: Logger, { states, scrub }: Pic
       if (warnings.some((known) => known.code === code && known.message === warning.message)) return;
       log.warn({ code }, warning.message);
       warnings.push(warning);
-      warningsChanged = true;
+      notesChanged = true;
+      flushSoon();
+    },
+    waiting(wait) {
+      // Calls that wait together each announce it, a moment apart.
+      const known = waits.get(wait.on);
+      if (known && Date.parse(wait.until) < Date.parse(known.until) + SAME_WAIT_MS) return;
+      waits.set(wait.on, scrub(wait));
+      notesChanged = true;
       flushSoon();
     },
     spent: () => [...spends],

@@ -7,6 +7,7 @@ import { cancelRun } from './cancel.ts';
 import { createDispatcher } from './dispatcher.ts';
 import type { Parts, RunsOptions } from './parts.ts';
 import { createResults } from './results.ts';
+import { ownRun } from './standing.ts';
 import { createLocks } from './store/locks.ts';
 import { createRunReads } from './store/reads.ts';
 import { createRunStates } from './store/states.ts';
@@ -45,6 +46,12 @@ export function openRuns(options: RunsOptions, database: Database, knowledge: Kn
       const warnings = await cancelRun(runId, caller, parts);
       const result = await results.get(runId, caller);
       return { ...result, warnings: [...result.warnings, ...warnings] };
+    },
+    async forget(runId, caller) {
+      const { id, owner } = ownRun(runId, await reads.state(runId, caller.owner), caller, 'delete');
+      const { forget } = await import('../knowledge/forget.ts');
+      const gone = await forget(database, { runs: [id], owner: caller.remote ? owner : undefined }, async () => true);
+      return { runIds: gone.runs.map((run) => run.runId), pages: gone.pages.length };
     },
     work: (placement, { concurrency } = {}) => dispatcher.work(placement, concurrency),
     async close() {

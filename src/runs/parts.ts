@@ -4,19 +4,18 @@ import type { Execution } from '../domain/execution.ts';
 import type { Backend } from '../domain/provider-names.ts';
 import type { Logger, PageReader, PopularityOf } from '../domain/providers.ts';
 import type { ResolvedRequest } from '../domain/request.ts';
+import type { Budgets } from '../domain/service.ts';
 import type { Scrub } from '../domain/storable.ts';
 import type { KnowledgeStore } from '../knowledge/knowledge-base.ts';
 import type { Providers } from '../providers/registry.ts';
 import type { RunReads } from './store/reads.ts';
 import type { RunStates } from './store/states.ts';
 
-export const BUDGETS = ['maxCost', 'maxTokens', 'maxSeconds', 'maxPages'] as const;
-
 /** The operator's defaults and limits. */
 export interface Policy {
   backend: Backend;
   search: ResolvedRequest['search'];
-  ceilings: Partial<Pick<ResolvedRequest, (typeof BUDGETS)[number]>>;
+  ceilings: Budgets;
   /** Empty allows any. */
   allowedModels: string[];
   isIntranet(url: string): boolean;

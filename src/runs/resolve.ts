@@ -5,10 +5,14 @@ import { isUrl } from '../domain/filters.ts';
 import type { LanguageModel } from '../domain/providers.ts';
 import type { RequestOptions, ResolvedRequest, Task } from '../domain/request.ts';
 import type { Submission } from '../domain/service.ts';
-import { BUDGETS, type Policy, type RunsOptions } from './parts.ts';
+import { underCeilings } from './budgets.ts';
+import type { Policy, RunsOptions } from './parts.ts';
 
 type Resolver = Pick<RunsOptions, 'policy' | 'providers'>;
 type ModelChoice = Pick<RequestOptions, 'backend' | 'model' | 'maxCost'>;
+
+const MOST_CHARACTERS = { existingLearnings: 100_000, answers: 20_000, notes: 1_000_000, from: 200_000 };
+const MOST_ATTACHMENTS = 1000;
 
 export interface Resolved {
   request: ResolvedRequest;
@@ -19,15 +23,6 @@ export interface Resolved {
 export const webSearchesOf = ({ search }: ResolvedRequest): Exclude<ResolvedRequest['search'][number], 'knowledge'>[] =>
   search.filter((name) => name !== 'knowledge');
 
-export function underCeilings(request: ResolvedRequest, ceilings: Policy['ceilings']): ResolvedRequest {
-  const capped = { ...request };
-  for (const budget of BUDGETS) {
-    const ceiling = ceilings[budget];
-    if (ceiling !== undefined) capped[budget] = Math.min(ceiling, request[budget] ?? ceiling);
-  }
-  return capped;
-}
-
 function refuseUnlisted(names: string[], { allowedModels }: Policy): void {
   const refused = allowedModels.length > 0 && names.find((name) => !allowedModels.includes(name));
   if (!refused) return;
@@ -37,7 +32,7 @@ function refuseUnlisted(names: string[], { allowedModels }: Policy): void {
   );
 }
 
-function refuseUnpriced(name: string, options: ModelChoice, { ceilings }: Policy): void {
+export function refuseUnpriced(name: string, options: Pick<RequestOptions, 'maxCost'>, { ceilings }: Policy): void {
   if (options.maxCost === undefined && ceilings.maxCost === undefined) return;
   const limit = options.maxCost === undefined ? 'DEEP_RESEARCH_MAX_COST' : 'maxCost (--max-cost)';
   throw usageError(
@@ -87,7 +82,11 @@ function searchesFor(task: Task, options: RequestOptions, { policy, providers }:
   return [...new Set(providers.searchesFor({ ...options, search: chosen ?? policy.search }))];
 }
 
-function refuseServerFiles({ from, outputDir }: RequestOptions): void {
+function refuseRemoteInputs({ from, attachments, outputDir }: RequestOptions): void {
+  refuseLongList('from', from);
+  if (attachments.length > MOST_ATTACHMENTS) {
+    throw usageError(`This server takes at most ${MOST_ATTACHMENTS} attachments in a request. Send fewer.`);
+  }
   const path = from.find((source) => !isUrl(source));
   if (path !== undefined) {
     throw usageError(
@@ -98,8 +97,20 @@ function refuseServerFiles({ from, outputDir }: RequestOptions): void {
   if (outputDir) throw usageError('outputDir cannot be used on this server. Export the report instead.', 'remote-file');
 }
 
+/** Such lists go into prompts, and into every reply about their run. */
+export function refuseLongList(name: keyof typeof MOST_CHARACTERS, texts: string[] = []): void {
+  const [length, limit] = [texts.join('\n').length, MOST_CHARACTERS[name]];
+  if (length <= limit) return;
+  throw usageError(
+    `${name} must have at most ${limit.toLocaleString('en')} characters in all, but has ${length.toLocaleString('en')}. Give long texts as documents.`,
+  );
+}
+
 export function resolveRequest({ task, options, caller }: Submission, resolver: Resolver): Resolved {
-  if (caller.remote) refuseServerFiles(options);
+  refuseLongList('existingLearnings', options.existingLearnings);
+  refuseLongList('answers', options.answers);
+  if (task.kind === 'synthesize') refuseLongList('notes', task.notes);
+  if (caller.remote) refuseRemoteInputs(options);
   if (task.kind === 'synthesize' && task.runIds.length + options.from.length + options.attachments.length === 0) {
     throw usageError('There is nothing to synthesize. Name earlier runs, or give notes together with their sources.');
   }

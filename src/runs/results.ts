@@ -1,21 +1,60 @@
-import { emptyOutcome, type Outcome, type ResearchResult } from '../domain/result.ts';
+import { accessTo, type Caller, seesBill } from '../domain/privacy.ts';
+import { type ResolvedRequest, requestSchema } from '../domain/request.ts';
+import { emptyOutcome, type Outcome, type RunStatus } from '../domain/result.ts';
 import type { RunProgress, Runs } from '../domain/service.ts';
-import { modelsUsed, summariseUsage } from '../domain/usage.ts';
+import { modelsUsed, type Spend, summariseUsage, type Usage } from '../domain/usage.ts';
 import type { Parts } from './parts.ts';
-import { onlyRun, standingOf } from './standing.ts';
+import { isActive, isAhead, onlyRun, standingOf } from './standing.ts';
 import type { RunReads, StoredRun } from './store/reads.ts';
 
 type Evidence = Pick<Outcome, 'learnings' | 'sources' | 'visitedUrls'>;
 
 const REMEMBERED_RUNS = 100;
+const STOPPED: RunStatus[] = ['paused', 'failed', 'cancelled'];
 
-export const progressOf = (run: Awaited<ReturnType<RunReads['progress']>>[number]): RunProgress => ({
+const COUNTED: Spend['kind'][] = ['search', 'page', 'page-reused'];
+
+/** A teammate learns how much a run searched and read, but not what it cost. */
+const usageFor = (run: { owner: string; spends: Spend[] }, caller: Caller): Usage =>
+  summariseUsage(
+    seesBill(run, caller)
+      ? run.spends
+      : run.spends.filter(({ kind }) => COUNTED.includes(kind)).map((spend) => ({ ...spend, quantity: 0, usd: 0 })),
+  );
+
+/** A run's request, without the budgets and the folder that are not this caller's to know. */
+export function requestFor(run: StoredRun, caller: Caller): ResolvedRequest {
+  const { maxCost, maxTokens, maxSeconds, maxPages, outputDir, ...request } = run.request;
+  return {
+    ...request,
+    ...(seesBill(run, caller)
+      ? { maxCost, maxTokens, maxSeconds, maxPages }
+      : { maxPages: requestSchema.shape.maxPages.parse(undefined) }),
+    ...(run.owner === caller.owner && !caller.remote && { outputDir }),
+  };
+}
+
+export const progressOf = (run: Awaited<ReturnType<RunReads['progress']>>[number], caller: Caller): RunProgress => ({
   status: standingOf(run).status,
   phase: run.phase,
   plan: run.plan,
   nodes: run.nodes,
-  usage: summariseUsage(run.spends),
+  usage: usageFor(run, caller),
+  waits: standingOf(run).status === 'running' ? run.waits.filter(isAhead) : [],
+  ...accessTo(run, caller),
 });
+
+/** A run that is being continued keeps its earlier report, which is shown only if it stops without a new one. */
+function outcomeOf(run: StoredRun): Outcome {
+  const { status, error = null } = standingOf(run);
+  if (!run.outcome || isActive({ status })) return emptyOutcome(status, error);
+  const outcome = isActive(run) ? { ...run.outcome, status, error } : run.outcome;
+  if (!outcome.report || !outcome.error || !STOPPED.includes(status)) return outcome;
+  return {
+    ...outcome,
+    error: { ...outcome.error, message: `${outcome.error.message} The report is from before it was continued.` },
+  };
+}
 
 export function createResults({ reads, knowledge }: Parts): Pick<Runs, 'get' | 'progress' | 'list'> {
   const remembered = new Map<string, { version: string; evidence: Promise<Evidence> }>();
@@ -44,23 +83,24 @@ export function createResults({ reads, knowledge }: Parts): Pick<Runs, 'get' | '
   return {
     async get(runId, caller) {
       const run = onlyRun(runId, await reads.whole(runId, caller.owner));
-      const { status, error, warning } = standingOf(run);
-      const outcome = run.outcome ?? emptyOutcome(status, error);
-      const unfinished = ['queued', 'running', 'paused', 'failed', 'cancelled'].includes(status);
+      const { warning } = standingOf(run);
+      const outcome = outcomeOf(run);
+      const unfinished = !outcome.report && (isActive(outcome) || STOPPED.includes(outcome.status));
       return {
         runId: run.id,
         query: run.request.query,
         createdAt: run.createdAt.toISOString(),
-        request: run.owner === caller.owner && !caller.remote ? run.request : { ...run.request, outputDir: undefined },
+        request: requestFor(run, caller),
         models: modelsUsed(run.spends),
         ...outcome,
         ...(unfinished && (await evidenceOf(run))),
         files: [],
         warnings: warning ? [...run.warnings, warning] : run.warnings,
-        usage: summariseUsage(run.spends),
-      } satisfies ResearchResult;
+        usage: usageFor(run, caller),
+        ...accessTo(run, caller),
+      };
     },
-    progress: async (runId, caller) => progressOf(onlyRun(runId, await reads.progress(runId, caller.owner))),
+    progress: async (runId, caller) => progressOf(onlyRun(runId, await reads.progress(runId, caller.owner)), caller),
     list: async (caller, limit) =>
       (await reads.list(caller.owner, limit)).map((run) => ({
         runId: run.id,
@@ -69,7 +109,8 @@ export function createResults({ reads, knowledge }: Parts): Pick<Runs, 'get' | '
         status: standingOf(run).status,
         createdAt: run.createdAt.toISOString(),
         owner: run.owner,
-        costUsd: summariseUsage(run.spends).costUsd,
+        costUsd: seesBill(run, caller) ? summariseUsage(run.spends).costUsd : null,
+        ...accessTo(run, caller),
       })),
   };
 }

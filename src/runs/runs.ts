@@ -6,11 +6,13 @@ import { resolveRequest } from './resolve.ts';
 /** The database and its libraries are loaded on first use, and not at all for a request that is refused. */
 export function createRuns(options: RunsOptions): Runs & { close(): Promise<void> } {
   const open = lazy(async () => {
-    const [{ openRuns }, database, knowledge] = await Promise.all([
+    const [{ openRuns }, { vetOlderRuns }, database, knowledge] = await Promise.all([
       import('./open-runs.ts'),
+      import('./store/vetting.ts'),
       options.database(),
       options.knowledgeFor('none'),
     ]);
+    await vetOlderRuns(database);
     return openRuns(options, database, knowledge);
   });
 
@@ -26,6 +28,7 @@ export function createRuns(options: RunsOptions): Runs & { close(): Promise<void
     progress: async (...run) => (await open()).progress(...run),
     list: async (...which) => (await open()).list(...which),
     cancel: async (...run) => (await open()).cancel(...run),
+    forget: async (...run) => (await open()).forget(...run),
     work: async (...how) => (await open()).work(...how),
     close: async () => (await open.ifMade())?.close(),
   };

@@ -1,26 +1,42 @@
 // When two requests are the same, and which earlier run then serves the new one. Pure.
 import { isDeepStrictEqual } from 'node:util';
+import type { z } from 'zod';
 import { DAY_MS, freshSince, isUrl } from '../domain/filters.ts';
 import { hashOf } from '../domain/hash.ts';
 import { type ResolvedRequest, requestSchema } from '../domain/request.ts';
-import { BUDGETS } from './parts.ts';
+import { BUDGETS } from '../domain/service.ts';
 import { isActive } from './standing.ts';
 import type { Candidate, NewRun } from './store/states.ts';
 
 const OUTPUT = ['save', 'outputDir', 'formats'] as const;
 /** `chooseRun` weighs the first three. The fingerprint holds what the others stand for: content, and model names. */
 const COMPARED_APART = ['maxAgeDays', 'clarify', 'answers', 'from', 'attachments', 'model'] as const;
-const NOT_HASHED = new Set<string>([...BUDGETS, ...OUTPUT, ...COMPARED_APART]);
-const HASHED = Object.keys(requestSchema.shape).filter((name) => !NOT_HASHED.has(name)) as (keyof ResolvedRequest)[];
+/** Release 0.1.0 hashed these, in this order, even at their defaults. Its stored runs are found only while this holds. */
+const ALWAYS_HASHED = [
+  ...['query', 'depth', 'breadth', 'existingLearnings', 'goal', 'systemPrompt', 'language', 'length', 'effort'],
+  ...['showThinking', 'backend', 'search', 'mode', 'domains', 'recency', 'after', 'before'],
+];
+const KNOWN = new Set<string>([...BUDGETS, ...OUTPUT, ...COMPARED_APART, ...ALWAYS_HASHED]);
 /** After this long, or `maxAgeDays` if that is longer, an unfinished run is continued only by its id. */
 const CONTINUE_FOR_DAYS = 7;
 
-/** `facts` are whatever else decides the result: the task, the models, the documents' content, a private run's owner. */
-export function fingerprintOf(request: ResolvedRequest, facts: unknown[]): string {
-  const orderless = { ...request, search: request.search.toSorted(), domains: request.domains.toSorted() };
-  const options = HASHED.filter((name) => orderless[name] !== undefined).map((name) => [name, orderless[name]]);
-  const urls = request.from.filter(isUrl).sort();
-  return hashOf([options, urls, facts]);
+/**
+ * `facts` are whatever else decides the result: the task, the models, the documents' content, and their owner.
+ * An option that was added later counts only away from its default, so adding one changes no stored fingerprint.
+ */
+export function fingerprintOf(request: ResolvedRequest, facts: unknown[], schema: z.ZodObject = requestSchema): string {
+  const values: Record<string, unknown> = {
+    ...request,
+    search: request.search.toSorted(),
+    domains: request.domains.toSorted(),
+  };
+  const isSet = (name: string): boolean =>
+    !isDeepStrictEqual(values[name], schema.shape[name].safeParse(undefined).data);
+  const later = Object.keys(schema.shape).filter((name) => !KNOWN.has(name) && isSet(name));
+  const options = [...ALWAYS_HASHED, ...later.sort()]
+    .filter((name) => values[name] !== undefined)
+    .map((name) => [name, values[name]]);
+  return hashOf([options, request.from.filter(isUrl).sort(), facts]);
 }
 
 const asksFirst = ({ clarify, answers }: ResolvedRequest): boolean => clarify && answers === undefined;
@@ -43,10 +59,10 @@ function isCurrent(run: Candidate, { request, task, knowledgeVersion }: NewRun, 
   return now.getTime() - run.updatedAt.getTime() < Math.max(CONTINUE_FOR_DAYS, request.maxAgeDays) * DAY_MS;
 }
 
-function serves(run: Candidate, { request, owner }: NewRun): boolean {
+function serves(run: Candidate, { request }: NewRun): boolean {
   if (run.status === 'needs-answers') return false;
   // An unfinished run comes before any question, whatever its owner answered the first time.
-  if (asksFirst(request) && run.owner === owner && run.status !== 'completed') return true;
+  if (asksFirst(request) && run.status !== 'completed') return true;
   const aboutToAsk =
     asksFirst(run.request) && isActive(run) && run.attended && (run.phase ?? 'planning') === 'planning';
   return sameAnswers(run.request, request) && !aboutToAsk;
@@ -54,11 +70,11 @@ function serves(run: Candidate, { request, owner }: NewRun): boolean {
 
 /** The run to join, continue or reuse, out of those with the same fingerprint, newest first. */
 export function chooseRun(found: Candidate[], wanted: NewRun, now: Date): Candidate | undefined {
-  const current = found.filter((run) => isCurrent(run, wanted, now));
-  return (
-    current.find((run) => serves(run, wanted)) ??
-    current.find(({ status, owner }) => status === 'needs-answers' && owner === wanted.owner)
+  // A teammate's run serves only once it is complete: until then it has their budget, their bill and their control.
+  const current = found.filter(
+    (run) => (run.owner === wanted.owner || run.status === 'completed') && isCurrent(run, wanted, now),
   );
+  return current.find((run) => serves(run, wanted)) ?? current.find(({ status }) => status === 'needs-answers');
 }
 
 export const stillNeedsAnswers = (run: Candidate, request: ResolvedRequest): boolean =>

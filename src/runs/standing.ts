@@ -1,5 +1,7 @@
 // What a run's row means to its user. A process that was killed cannot say so, and its run must not seem to go on.
 import { type Notice, usageError } from '../domain/errors.ts';
+import { accessTo, type Caller } from '../domain/privacy.ts';
+import type { Wait } from '../domain/providers.ts';
 import type { RunStatus } from '../domain/result.ts';
 import type { Placement } from '../domain/service.ts';
 import type { RunState } from './store/reads.ts';
@@ -34,6 +36,8 @@ export const placementOf = (queue: string): Placement =>
 
 export const isActive = ({ status }: { status: RunStatus }): boolean => status === 'queued' || status === 'running';
 
+export const isAhead = ({ until }: Wait): boolean => Date.parse(until) > Date.now();
+
 /** A run that was queued for the shared workers and has not started is waiting its turn, however long. */
 export const isAbandoned = ({ queue, phase, updatedAt }: RunState): boolean =>
   Date.now() - updatedAt.getTime() > HOUR_MS && (phase !== null || placementOf(queue) !== 'shared');
@@ -50,4 +54,14 @@ export function onlyRun<Found>(runId: string, [found, another]: Found[]): Found 
   if (another) throw usageError(`More than one run's id starts with "${shown}". Give more of it.`, 'ambiguous-run');
   if (!found) throw usageError(`There is no run "${shown}". List the recent runs to see their ids.`, 'run-not-found');
   return found;
+}
+
+/** The same, for an action that only the run's owner may take. */
+export function ownRun<Found extends RunState>(runId: string, found: Found[], caller: Caller, action: string): Found {
+  const run = onlyRun(runId, found);
+  if (accessTo(run, caller).yours) return run;
+  throw usageError(
+    `Only the user who started a run can ${action} it. To have a run of your own, ask its question yourself.`,
+    'not-owner',
+  );
 }

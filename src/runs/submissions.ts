@@ -1,16 +1,18 @@
 // How a run gets onto a queue: as a new one, or as the one that already serves the request.
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { type Notice, usageError } from '../domain/errors.ts';
-import type { ResolvedRequest } from '../domain/request.ts';
-import type { Placement, Runs, Submission, Submitted } from '../domain/service.ts';
+import type { Notice } from '../domain/errors.ts';
+import { visibilityOf } from '../domain/privacy.ts';
+import type { ResolvedRequest, Task } from '../domain/request.ts';
+import { BUDGETS, type Placement, type Runs, type Submission, type Submitted } from '../domain/service.ts';
 import { storable } from '../domain/storable.ts';
+import { ceilingNotice, needsLargerBudget, underCeilings } from './budgets.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import { gatherInputs, refreshOptions } from './inputs.ts';
 import type { Parts } from './parts.ts';
-import { type Resolved, resolveRequest } from './resolve.ts';
+import { modelsFor, type Resolved, refuseLongList, resolveRequest } from './resolve.ts';
 import { chooseRun, continuedWith, fingerprintOf, stillNeedsAnswers, withOutputOf } from './same-request.ts';
-import { isActive, noWorker, onlyRun } from './standing.ts';
+import { isActive, noWorker, onlyRun, ownRun } from './standing.ts';
 import type { RunState } from './store/reads.ts';
 import type { Candidate, NewRun } from './store/states.ts';
 
@@ -45,8 +47,12 @@ export function createSubmissions(parts: Parts, dispatcher: Dispatcher): Submiss
   /** The runs that this process joined on another queue, and where it would execute them itself. */
   const joined = new Map<string, Placement>();
 
-  async function requeue(run: RunState, placement: Placement, request?: ResolvedRequest): Promise<void> {
-    const ticket = await states.requeue(run, dispatcher.queueOf(placement), request);
+  async function requeue(
+    run: RunState,
+    placement: Placement,
+    next?: Pick<NewRun, 'request' | 'private'>,
+  ): Promise<void> {
+    const ticket = await states.requeue(run, dispatcher.queueOf(placement), next);
     if (!ticket) return void joined.set(run.id, placement);
     joined.delete(run.id);
     parts.logFor(run.id).info({ was: run.status }, 'Run queued again');
@@ -54,10 +60,16 @@ export function createSubmissions(parts: Parts, dispatcher: Dispatcher): Submiss
   }
 
   /** Joins the run if a live process has it or will get it. Otherwise queues it again, with `request`. */
-  async function joinOrContinue(run: RunState, placement: Placement, request: ResolvedRequest): Promise<boolean> {
+  async function joinOrContinue(
+    run: RunState,
+    placement: Placement,
+    task: Task,
+    request: ResolvedRequest,
+  ): Promise<boolean> {
     const live = isActive(run) ? await heartbeats.live(run.queue) : [];
     const inHand = run.status === 'running' ? live.some((id) => id === run.workerId) : live.length > 0;
-    if (!inHand) await requeue(run, placement, request);
+    // Answers make a run private.
+    if (!inHand) await requeue(run, placement, { request, private: visibilityOf(task, request) === 'private' });
     else if (run.queue === dispatcher.queueOf(placement)) await dispatcher.dispatch(run, placement);
     else joined.set(run.id, placement);
     return inHand;
@@ -69,30 +81,36 @@ export function createSubmissions(parts: Parts, dispatcher: Dispatcher): Submiss
     return { runId, notices: unheard ? [noWorker(queue)] : [] };
   }
 
-  async function serveWith(run: Candidate, { request, owner }: NewRun, placement: Placement): Promise<Submitted> {
-    const rests = run.status === 'completed' || stillNeedsAnswers(run, request);
-    const untouched = rests || (await joinOrContinue(run, placement, continuedWith(run, request)));
+  /** What to say in place of continuing a run whose budget is spent. Empty when it can go on. */
+  function budgetNotices(run: RunState & Pick<Candidate, 'request' | 'error'>, next: ResolvedRequest): Notice[] {
+    const tooSmall = !isActive(run) && needsLargerBudget(run, next);
+    const atCeiling = ceilingNotice(run.error, run.request, parts.policy.ceilings);
+    if (!tooSmall) return [];
+    return [atCeiling ? { ...atCeiling, message: `The run was not continued: ${atCeiling.message}` } : tooSmall];
+  }
+
+  async function serveWith(run: Candidate, { task, request, owner }: NewRun, placement: Placement): Promise<Submitted> {
+    const notices = run.status === 'completed' ? [reused(run)] : budgetNotices(run, request);
+    const rests = notices.length > 0 || stillNeedsAnswers(run, request);
+    const untouched = rests || (await joinOrContinue(run, placement, task, continuedWith(run, request)));
     const withOutput = withOutputOf(run.request, request);
     if (untouched && run.owner === owner && !isDeepStrictEqual(parts.scrub(withOutput), run.request)) {
       await states.setRequest(run, withOutput);
     }
-    if (!rests) return withWorkerNotice(run.id, placement);
-    return { runId: run.id, notices: run.status === 'completed' ? [reused(run)] : [] };
+    return rests ? { runId: run.id, notices } : withWorkerNotice(run.id, placement);
   }
 
   async function submit(submission: Submission, { request, models }: Resolved): Promise<Submitted> {
     const { caller, placement } = submission;
     const id = submission.proposedId ?? randomUUID();
-    const { spends, content, ...inputs } = await gatherInputs(submission, request, parts);
+    const { spends, content, ownMaterial, ...inputs } = await gatherInputs(submission, request, parts);
     const searchesKnowledge = request.search.includes('knowledge');
-    const isPrivate = inputs.private || searchesKnowledge;
     const wanted: NewRun = {
       ...inputs,
       id,
       request: parts.scrub(request),
       owner: caller.owner,
-      private: isPrivate,
-      fingerprint: fingerprintOf(request, [inputs.task, models, content, isPrivate ? caller.owner : null]),
+      fingerprint: fingerprintOf(request, [inputs.task, models, content, ownMaterial ? caller.owner : null]),
       knowledgeVersion: searchesKnowledge
         ? await parts.knowledge.version({ kind: 'owner', owner: caller.owner })
         : null,
@@ -106,7 +124,14 @@ export function createSubmissions(parts: Parts, dispatcher: Dispatcher): Submiss
       earlier?.id ?? id,
       spends.map((entry) => ({ id: randomUUID(), entry })),
     );
-    if (earlier) return serveWith(earlier, wanted, placement);
+    if (earlier) {
+      // A file that could not be read adds nothing to the request, but its sender must still hear of it.
+      const unheard = wanted.warnings.filter(
+        (warning) => !earlier.warnings.some((known) => isDeepStrictEqual(known, warning)),
+      );
+      const { runId, notices } = await serveWith(earlier, wanted, placement);
+      return { runId, notices: [...unheard, ...notices] };
+    }
     parts.logFor(id).info({ task: wanted.task.kind, placement }, 'Run queued');
     await dispatcher.dispatch({ id, ticket: 0 }, placement);
     return withWorkerNotice(id, placement);
@@ -118,28 +143,33 @@ export function createSubmissions(parts: Parts, dispatcher: Dispatcher): Submiss
     async refresh(runId, caller, placement, proposedId) {
       const old = onlyRun(runId, await reads.whole(runId, caller.owner));
       const task = { kind: 'refresh', runId: old.id } as const;
-      const submission = { task, options: refreshOptions(old), caller, placement, proposedId };
+      const submission = { task, options: refreshOptions(old, caller), caller, placement, proposedId };
       const { request, models } = resolveRequest(submission, parts);
       // It names the same documents as the old run, so that it can be refreshed in its turn.
       const { from, attachments } = old.request;
       return submit(submission, { request: { ...request, from, attachments }, models });
     },
 
-    async resume(runId, caller, placement, answers) {
+    async resume(runId, caller, placement, changes = {}) {
+      refuseLongList('answers', changes.answers);
       await dispatcher.announce(placement);
-      const run = onlyRun(runId, await reads.whole(runId, caller.owner));
+      const run = ownRun(runId, await reads.whole(runId, caller.owner), caller, 'resume');
       if (run.status === 'completed' || run.status === 'no-evidence') {
         const message = `The run has ended (${run.status}), so there is nothing to continue. Refresh it to search again.`;
         return { runId: run.id, notices: [{ code: 'run-ended' as const, message }] };
       }
-      if (run.owner !== caller.owner && (run.status === 'cancelled' || run.status === 'needs-answers')) {
-        throw usageError(
-          `Only its owner can resume a run that is ${run.status}. Ask the question yourself.`,
-          'not-owner',
-        );
-      }
-      await joinOrContinue(run, placement, continuedWith(run, { ...run.request, answers: answers?.map(storable) }));
-      return withWorkerNotice(run.id, placement);
+      const given = BUDGETS.filter((budget) => changes[budget] !== undefined);
+      const budgets = Object.fromEntries(given.map((budget) => [budget, changes[budget]]));
+      const asked = { ...run.request, ...budgets, answers: changes.answers?.map(storable) };
+      if (changes.maxCost !== undefined) modelsFor(run.task, asked, parts);
+      const next = continuedWith(run, underCeilings(asked, parts.policy.ceilings));
+      const notices = budgetNotices({ ...run, error: run.outcome?.error ?? null }, next);
+      if (notices.length > 0) return { runId: run.id, notices };
+      const wasGoing = await joinOrContinue(run, placement, run.task, next);
+      if (!wasGoing || given.length === 0) return withWorkerNotice(run.id, placement);
+      const message =
+        'The run is still going, so its budgets were not changed. Let it stop, or cancel it, and then resume it.';
+      return { runId: run.id, notices: [{ code: 'bad-usage' as const, message }] };
     },
 
     async takeOver(run) {

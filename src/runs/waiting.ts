@@ -34,12 +34,13 @@ export function createWait(
   const events = new EventEmitter().setMaxListeners(0);
   const listening = lazy(() => states.onEvent((event) => events.emit(event.id, event)));
 
-  return async (runId, { owner }, signals, onProgress) => {
+  return async (runId, caller, signals, onProgress) => {
+    const { owner } = caller;
     let shown: RunProgress | undefined;
     async function look(id: string): Promise<RunState> {
       if (!onProgress) return onlyRun(id, await reads.state(id, owner));
       const run = onlyRun(id, await reads.progress(id, owner));
-      const progress = progressOf(run);
+      const progress = progressOf(run, caller);
       if (!isDeepStrictEqual(progress, shown)) onProgress(progress);
       shown = progress;
       return run;
@@ -47,12 +48,14 @@ export function createWait(
 
     let unattendedSince: number | undefined;
     async function goesOn(run: RunState): Promise<boolean> {
-      if (!isActive(run)) return run.errorCode === INTERRUPTED.code && takeOver(run);
+      // This process may have joined the run for its owner. A teammate's wait restarts nothing.
+      const takenOver = async (): Promise<boolean> => run.owner === owner && takeOver(run);
+      if (!isActive(run)) return run.errorCode === INTERRUPTED.code && takenOver();
       assertNotStuck(run);
       unattendedSince = run.attended ? undefined : (unattendedSince ?? Date.now());
       if (unattendedSince === undefined || Date.now() - unattendedSince < GRACE_MS) return true;
       // A worker may yet be started on the shared queue. Nobody is about to return to the others.
-      return (await takeOver(run)) || (placementOf(run.queue) === 'shared' && standingOf(run).status === 'queued');
+      return (await takenOver()) || (placementOf(run.queue) === 'shared' && standingOf(run).status === 'queued');
     }
 
     const { id, ...first } = await look(runId);

@@ -102,6 +102,9 @@ export function authentication(settings: Settings, charge: Charge): Hono<WebEnv>
     if (!wantsPage(c)) throw new HTTPException(401, { message: identity });
     const { pathname, search } = new URL(c.req.url);
     const wanted = c.req.method === 'GET' ? localPath(pathname + search) : '/';
-    return c.html(signInPage({ authMode, next: wanted, problem: token && identity }), 401);
+    return c.html(
+      signInPage({ authMode, next: wanted, problem: token && identity, unsent: c.req.method === 'POST' }),
+      401,
+    );
   });
 }

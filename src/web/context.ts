@@ -22,3 +22,8 @@ export const wantsPage = (c: WebContext): boolean =>
 /** A whole number from the query string, brought within its bounds. Anything else is `min`. */
 export const queryNumber = (c: WebContext, name: string, min: number, max: number): number =>
   Math.min(Math.max(Math.trunc(Number(c.req.query(name))) || 0, min), max);
+
+export const viewerOf = (c: WebContext): { subject?: string } => ({ subject: c.var.subject });
+
+/** The pages' script sends a form this way, and stays on its page to show a refusal there. */
+export const isFromScript = (c: WebContext): boolean => c.req.header('prefer') === 'return=minimal';

@@ -3,9 +3,10 @@ import { extname } from 'node:path';
 import { Hono } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import type { App } from '../app.ts';
+import { asideFor } from '../aside.ts';
 import { FORMATS, type Format } from '../domain/request.ts';
 import { sum } from '../domain/usage.ts';
-import { exportResult, reportFileName } from '../report/save.ts';
+import { reportFileName } from '../report/save.ts';
 import { type WebContext, type WebEnv, wantsPage } from './context.ts';
 import { downloadWarningPage } from './pages/messages.ts';
 import { reportPath } from './pages/run.ts';
@@ -51,7 +52,7 @@ export function createDownloads({ runs }: App, charge: Charge): Downloads {
       if (!result.report && format !== 'json') {
         throw new HTTPException(409, { message: `This run has no report: its status is ${result.status}.` });
       }
-      const { bytes, warnings } = await exportResult(result, format);
+      const { bytes, warnings } = await asideFor(c.var.caller)('exportReport', result, format);
       // A person reads any warnings before getting the file. A program finds them in a header.
       if (warnings.length && wantsPage(c) && !c.req.query('anyway')) {
         return c.html(downloadWarningPage(c.var, warnings, '?anyway=1'));

@@ -1,8 +1,8 @@
 import { Hono } from 'hono';
 import type { App } from '../app.ts';
-import { queryNumber, type WebEnv } from './context.ts';
+import { asideFor } from '../aside.ts';
+import { queryNumber, viewerOf, type WebEnv } from './context.ts';
 import { knowledgePage } from './pages/lists.ts';
-import { sourcePage } from './pages/source.ts';
 import type { Charge } from './rate-limit.ts';
 
 const MATCHES = 20;
@@ -24,7 +24,7 @@ export function knowledgeRoutes({ library }: App, charge: Charge): Hono<WebEnv> 
     const page = await library.page(Number(c.req.param('id')), c.var.caller);
     const start = queryNumber(c, 'start', 0, page.text.length);
     const end = queryNumber(c, 'end', start, Math.min(start + MAX_SPAN, page.text.length));
-    return c.html(sourcePage(c.var, page, { start, end }));
+    return c.html(await asideFor(c.var.caller)('sourcePage', viewerOf(c), page, { start, end }));
   });
 
   routes.get(`${PAGE_PATH}/text`, async (c) =>

@@ -13,14 +13,16 @@ import { createDownloads } from './downloads.ts';
 import { checkHostAndOrigin, limitBody, protectiveHeaders } from './guards.ts';
 import { knowledgeRoutes } from './knowledge-routes.ts';
 import { createMcpEndpoint } from './mcp-endpoint.ts';
+import { VISIBILITY_PATH } from './pages/ask.ts';
 import { errorPage } from './pages/messages.ts';
 import { createRateLimit } from './rate-limit.ts';
 import { runRoutes } from './run-routes.ts';
+import { verifyRoutes } from './verify-routes.ts';
 
 const ASSETS = {
   'app.css': {
     type: 'text/css',
-    files: ['export/report.css', 'web/base.css', 'web/forms.css', 'web/run.css', 'web/source.css'],
+    files: ['export/report.css', 'web/base.css', 'web/forms.css', 'web/run.css', 'web/source.css', 'web/verify.css'],
   },
   'app.js': { type: 'text/javascript', files: ['web/app.js'] },
   'icon.svg': { type: 'image/svg+xml', files: ['web/icon.svg'] },
@@ -37,7 +39,7 @@ function statusOf(error: Error): ContentfulStatusCode {
 
 function refuse(c: WebContext, status: ContentfulStatusCode, message: string): Response | Promise<Response> {
   const title = STATUS_CODES[status] ?? 'Error';
-  if (wantsPage(c)) return c.html(errorPage(c.var, title, message), status);
+  if (wantsPage(c)) return c.html(errorPage(c.var, title, message, c.req.method === 'POST'), status);
   if (c.req.path === MCP_PATH) {
     return c.json({ jsonrpc: '2.0', id: null, error: { code: JSON_RPC_SERVER_ERROR, message } }, status);
   }
@@ -86,11 +88,12 @@ export function createRoutes(app: App): { routes: Hono<WebEnv>; closeStreams(): 
   routes.post('*', limitBody(settings.maxBodyBytes, 'Send fewer or smaller attachments, or raise MCP_MAX_BODY_MB.'));
   routes.all(MCP_PATH, mcp.handle);
   routes.use((c, next) => {
-    charge(c, c.var.caller.owner, c.req.method === 'POST' ? 'work' : 'read');
+    charge(c, c.var.caller.owner, c.req.method === 'POST' && c.req.path !== VISIBILITY_PATH ? 'work' : 'read');
     return next();
   });
   routes.route('/', downloads.routes);
   routes.route('/', runRoutes(app));
   routes.route('/', knowledgeRoutes(app, charge));
+  routes.route('/', verifyRoutes(app));
   return { routes, closeStreams: mcp.close };
 }

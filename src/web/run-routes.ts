@@ -2,14 +2,18 @@ import { Hono } from 'hono';
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
 import { HTTPException } from 'hono/http-exception';
 import type { App } from '../app.ts';
+import { asideFor } from '../aside.ts';
 import { ResearchError } from '../domain/errors.ts';
+import { parseOptions } from '../domain/parse-options.ts';
 import { parseRequest } from '../domain/parse-request.ts';
-import type { Submitted } from '../domain/service.ts';
-import { queryNumber, type WebContext, type WebEnv } from './context.ts';
-import { askPage, FIELD_LABELS, type FormValues } from './pages/ask.ts';
+import { describeAccess, visibilityOf } from '../domain/privacy.ts';
+import type { Attachment, Task } from '../domain/request.ts';
+import { budgetsSchema, type Submitted } from '../domain/service.ts';
+import { storable } from '../domain/storable.ts';
+import { isFromScript, queryNumber, viewerOf, type WebContext, type WebEnv } from './context.ts';
+import { askPage, FIELD_LABELS, type FormValues, keptAttachment, spellField, VISIBILITY_PATH } from './pages/ask.ts';
 import { runsPage } from './pages/lists.ts';
-import { runPage } from './pages/run.ts';
-import { sourcePage } from './pages/source.ts';
+import { citationLinks, runPage } from './pages/run.ts';
 import { createWatch } from './watchers.ts';
 
 const RECENT_RUNS = 5;
@@ -17,6 +21,8 @@ const RUNS_A_PAGE = 50;
 const MAX_RUNS = 1000;
 /** Carries what a submission had to say, such as the age of a reused run, across the redirect to that run. */
 const NOTICE_COOKIE = 'deep_research_notice';
+/** Browsers silently drop a cookie over 4,096 bytes. */
+const MAX_NOTICE_BYTES = 3500;
 /** Google's markup brings its own styles, and runs in an origin of its own with no script. */
 const SUGGESTIONS_POLICY =
   "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'self'; sandbox allow-popups allow-popups-to-escape-sandbox";
@@ -37,24 +43,44 @@ const valuesOf = (form: FormData): FormValues =>
     }),
   );
 
-function attachmentsOf(form: FormData): Promise<{ name: string; base64: string }[]> {
+/** The files that were chosen now, after those that a refused form carried. */
+async function attachmentsOf(form: FormData): Promise<Attachment[]> {
+  const carried = form.getAll('kept').map((value) => keptAttachment(String(value)));
   // With no file chosen, a browser sends one that has no name.
   const files = form
     .getAll('attachments')
     .filter((entry): entry is File => typeof entry !== 'string' && entry.name !== '');
-  return Promise.all(
-    files.map(async (file) => ({ name: file.name, base64: Buffer.from(await file.arrayBuffer()).toString('base64') })),
-  );
+  const chosen = files.map(async (file) => ({
+    name: file.name,
+    base64: Buffer.from(await file.arrayBuffer()).toString('base64'),
+  }));
+  return [...carried, ...(await Promise.all(chosen))];
 }
+
+/** The options that the form's fields stand for, not yet validated. */
+const optionsIn = (values: FormValues, webSearches: string[]) => ({
+  ...values,
+  search: values.search === 'web' ? webSearches : values.search?.split(','),
+  from: values.from?.split(/\s+/),
+  domains: values.domains?.split(/[\s,]+/).filter(Boolean),
+});
+
+const taskOf = (form: FormData): Task => ({ kind: form.get('task') === 'ask' ? 'ask' : 'research' });
 
 function showRun(c: WebContext, { runId, notices }: Submitted): Response {
   const path = `/runs/${runId}`;
-  const text = notices.map(({ message }) => message).join(' ');
+  let text = storable(
+    notices
+      .map(({ message }) => message)
+      .join(' ')
+      .slice(0, MAX_NOTICE_BYTES),
+  );
+  while (encodeURIComponent(text).length > MAX_NOTICE_BYTES) text = `${[...text].slice(0, -50).join('')}…`;
   if (text) setCookie(c, NOTICE_COOKIE, text, { path, httpOnly: true, sameSite: 'Strict', maxAge: 60 });
-  return c.redirect(path, 303);
+  return isFromScript(c) ? c.body(null, 204, { Location: path }) : c.redirect(path, 303);
 }
 
-export function runRoutes({ runs, library, settings }: App): Hono<WebEnv> {
+export function runRoutes({ runs, library, settings, redact }: App): Hono<WebEnv> {
   const routes = new Hono<WebEnv>();
   const watch = createWatch(runs);
 
@@ -68,23 +94,28 @@ export function runRoutes({ runs, library, settings }: App): Hono<WebEnv> {
     return c.html(runsPage(c.var, list, list.length === limit && limit < MAX_RUNS ? `?limit=${limit * 2}` : null));
   });
 
+  routes.post(VISIBILITY_PATH, async (c) => {
+    const form = await formOf(c);
+    const told = optionsIn(valuesOf(form), settings.search);
+    // As at submission, the operator's searches apply unless the form names its own sources.
+    const search = told.search ?? (told.from ? [] : settings.search);
+    const visibility = visibilityOf(taskOf(form), { ...told, search, attachments: form.getAll('files') });
+    return c.json({ visibility, text: describeAccess({ visibility, yours: true }) });
+  });
+
   routes.post('/runs', async (c) => {
     const form = await formOf(c);
     const values = valuesOf(form);
+    const attachments = await attachmentsOf(form);
     try {
-      const input = {
-        ...values,
-        search: values.search === 'web' ? settings.search : values.search,
-        from: values.from?.split(/\s+/),
-        domains: values.domains?.split(/[\s,]+/).filter(Boolean),
-        attachments: await attachmentsOf(form),
-      };
-      const options = parseRequest(input, (option) => `“${FIELD_LABELS[option as keyof FormValues] ?? option}”`);
-      const task = { kind: form.get('task') === 'ask' ? 'ask' : 'research' } as const;
-      return showRun(c, await runs.submit({ task, options, caller: c.var.caller, placement: 'shared' }));
+      const options = parseRequest({ ...optionsIn(values, settings.search), attachments }, spellField);
+      return showRun(c, await runs.submit({ task: taskOf(form), options, caller: c.var.caller, placement: 'shared' }));
     } catch (error) {
-      if (!(error instanceof ResearchError && error.kind === 'usage')) throw error;
-      return c.html(askPage(c.var, [], values, error.message), 400);
+      if (isFromScript(c) || !(error instanceof ResearchError)) throw error;
+      return c.html(
+        askPage(c.var, [], values, { problem: redact(error.message), attachments }),
+        error.kind === 'usage' ? 400 : 503,
+      );
     }
   });
 
@@ -93,7 +124,9 @@ export function runRoutes({ runs, library, settings }: App): Hono<WebEnv> {
     const progress = await runs.progress(result.runId, c.var.caller);
     const message = getCookie(c, NOTICE_COOKIE);
     if (message) deleteCookie(c, NOTICE_COOKIE, { path: c.req.path });
-    return c.html(runPage(c.var, result, progress, message));
+    const article =
+      result.report && (await asideFor(c.var.caller)('reportArticle', result.report, citationLinks(result)));
+    return c.html(runPage(c.var, { ...result, article }, progress, message));
   });
 
   routes.get('/runs/:id/progress', async (c) => c.html(await watch(c.req.param('id'), c.var.caller)));
@@ -104,7 +137,7 @@ export function runRoutes({ runs, library, settings }: App): Hono<WebEnv> {
     const source = sources.find(({ id }) => id === learning?.sourceId);
     if (!learning || !source?.pageId) throw new HTTPException(404, { message: 'This run has no such finding.' });
     const page = await library.page(source.pageId, c.var.caller);
-    return c.html(sourcePage(c.var, page, learning, { runId, learning, source }));
+    return c.html(await asideFor(c.var.caller)('sourcePage', viewerOf(c), page, learning, { runId, learning, source }));
   });
 
   routes.get('/runs/:id/suggestions', async (c) => {
@@ -117,15 +150,16 @@ export function runRoutes({ runs, library, settings }: App): Hono<WebEnv> {
     const { runId } = await runs.cancel(c.req.param('id'), c.var.caller);
     return showRun(c, { runId, notices: [] });
   });
-  routes.post('/runs/:id/resume', async (c) =>
-    showRun(c, await runs.resume(c.req.param('id'), c.var.caller, 'shared')),
-  );
+  routes.post('/runs/:id/resume', async (c) => {
+    const budgets = parseOptions(budgetsSchema, await c.req.parseBody(), spellField);
+    return showRun(c, await runs.resume(c.req.param('id'), c.var.caller, 'shared', budgets));
+  });
   routes.post('/runs/:id/refresh', async (c) =>
     showRun(c, await runs.refresh(c.req.param('id'), c.var.caller, 'shared')),
   );
   routes.post('/runs/:id/answers', async (c) => {
     const answers = (await formOf(c)).getAll('answers').map(String);
-    return showRun(c, await runs.resume(c.req.param('id'), c.var.caller, 'shared', answers));
+    return showRun(c, await runs.resume(c.req.param('id'), c.var.caller, 'shared', { answers }));
   });
   return routes;
 }

@@ -6,11 +6,11 @@ const FRESH_MS = 500;
 const FORGET_MS = 5000;
 
 interface Watched {
-  markup: string;
-  at: number;
-  /** Those whom the database has let see this run. */
-  viewers: Set<string>;
-  expiry: NodeJS.Timeout;
+  /** The last look, as the run's owner sees it and as teammates do. */
+  looks: Map<boolean, { markup: string; at: number }>;
+  /** Those whom the database has let see this run, and whether it is theirs. */
+  viewers: Map<string, boolean>;
+  expiry?: NodeJS.Timeout;
 }
 
 /** Renders a run's progress. All who watch one live run share a look at it, so their number costs the database little. */
@@ -18,20 +18,24 @@ export function createWatch(runs: Pick<Runs, 'progress'>): (runId: string, calle
   const watched = new Map<string, Watched>();
 
   return async (runId, caller) => {
-    const known = watched.get(runId);
-    if (known?.viewers.has(caller.owner)) {
-      if (Date.now() - known.at < FRESH_MS) return known.markup;
+    const yours = watched.get(runId)?.viewers.get(caller.owner);
+    const last = yours === undefined ? undefined : watched.get(runId)?.looks.get(yours);
+    if (last) {
+      if (Date.now() - last.at < FRESH_MS) return last.markup;
       // The others keep the last look while this one fetches the next.
-      known.at = Date.now();
+      last.at = Date.now();
     }
     const progress = await runs.progress(runId, caller);
     const markup = String(await progressView(progress));
-    const { viewers = new Set<string>(), expiry } = watched.get(runId) ?? {};
+    const { looks, viewers, expiry }: Watched = watched.get(runId) ?? { looks: new Map(), viewers: new Map() };
     clearTimeout(expiry);
     watched.delete(runId);
     if (isLive(progress.status)) {
-      const forget = setTimeout(() => watched.delete(runId), FORGET_MS).unref();
-      watched.set(runId, { markup, at: Date.now(), viewers: viewers.add(caller.owner), expiry: forget });
+      watched.set(runId, {
+        looks: looks.set(progress.yours, { markup, at: Date.now() }),
+        viewers: viewers.set(caller.owner, progress.yours),
+        expiry: setTimeout(() => watched.delete(runId), FORGET_MS).unref(),
+      });
     }
     return markup;
   };

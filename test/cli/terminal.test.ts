@@ -21,6 +21,12 @@ test.skipIf(!tmux)('a person is asked first, watches the tree, and confirms befo
   control('new-session', '-d', '-x', '100', '-y', '30');
   onTestFinished(() => void control('kill-server'));
 
+  type(`${cli} projects`);
+  await see(/"projects" is not a command. Research it/);
+  type('');
+  await see(/Nothing was researched/);
+  expect(doubles.calls).toEqual([]);
+
   doubles.script(({ schema }) =>
     schema?.properties?.questions ? { json: { questions: ['Which year?'] } } : undefined,
   );

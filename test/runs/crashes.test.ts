@@ -31,6 +31,24 @@ test("a frozen worker's run is taken over, and the worker writes nothing once it
   expect((await frozen.done).code).toBe(0);
 });
 
+test('a process that is given its own job again, as after a suspension, goes on and counts all that it spent', async () => {
+  const app = await start();
+  const call = hold(({ service }) => service === 'model');
+  const { runId } = await app.submit();
+  await call.reached;
+  const job = `${runId}.0`;
+  await rows('update deep_research_queue.job set locked_until_ms = 0, lock_token = null where id = $1', [job]);
+  await eventually(async () =>
+    expect(
+      await rows('select from deep_research_queue.job where id = $1 and attempts_started = 2', [job]),
+    ).toHaveLength(1),
+  );
+  call.release();
+  const { status, usage } = await app.wait(runId);
+  expect([status, usage.modelCalls]).toEqual(['completed', doubles.served('model').length]);
+  expect(await rows('select lease from deep_research.runs')).toEqual([{ lease: 1 }]);
+});
+
 test('a killed command shows as paused, and the same request continues it', async () => {
   const search = hold(searchesAfter(1));
   const query = 'Who makes the Petrel turbine?';

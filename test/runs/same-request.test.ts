@@ -1,7 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { z } from 'zod';
+import { parseRequest } from '../../src/domain/parse-request.ts';
+import { requestSchema } from '../../src/domain/request.ts';
 import { LOCAL_CALLER } from '../../src/domain/service.ts';
+import { fingerprintOf } from '../../src/runs/same-request.ts';
 import { useRuns } from './support.ts';
 
 const { doubles, start, hold, rows, user, paidTwice } = await useRuns();
@@ -101,4 +105,37 @@ test('a process that joined a run takes it over when its first process stops', a
   await first.close();
   expect(await joined).toMatchObject({ runId, status: 'completed' });
   expect(paidTwice('search', 'scrape', 'model')).toEqual([]);
+});
+
+test("a fingerprint is release 0.1.0's, also once an option is added", () => {
+  const request = { ...parseRequest({ query: 'Tides?', goal: 'A swim' }), backend: 'none', search: ['wikipedia'] };
+  const released = 'b9960e0292652ebef29e88dc13cc547f8146101507235f4ae36218c1b5f7b55c';
+  const later = requestSchema.extend({ added: z.boolean().default(false), list: z.array(z.string()).default([]) });
+  const withLater = (changes: object) => fingerprintOf({ ...request, ...changes }, [], later);
+  expect([fingerprintOf(request, []), withLater({ added: false, list: [] })]).toEqual([released, released]);
+  expect(withLater({ added: true, list: [] })).not.toBe(released);
+});
+
+test("a run with notes that release 0.1.0 shared becomes its owner's alone, and is still reused", async () => {
+  const [ada, bo] = ['user:ada', 'user:bo'].map((owner) => ({ owner, remote: true }));
+  const before = await start();
+  const [noted, plain] = [
+    await before.ask({ goal: 'A merger' }, { caller: ada }),
+    await before.ask({}, { caller: ada }),
+  ];
+  await rows('update deep_research.runs set private = false, vetted = false');
+  const app = await start();
+  expect((await app.runs.list(bo, 10)).map(({ runId }) => runId)).toEqual([plain.runId]);
+  expect((await app.submit({ goal: 'A merger' }, { caller: ada })).runId).toBe(noted.runId);
+});
+
+test('a file that cannot be read is named, even when the rest of the request is reused', async () => {
+  const app = await start();
+  const good = { name: 'array.txt', base64: btoa('The Skerry array has 24 turbines.') };
+  const { runId } = await app.ask({ query: 'How many turbines has the array?', attachments: [good] });
+  const attachments = [good, { name: 'broken.pdf', base64: btoa('%PDF-1.7 and no more') }];
+  expect(await app.submit({ query: 'How many turbines has the array?', attachments })).toMatchObject({
+    runId,
+    notices: [{ message: expect.stringContaining('broken.pdf') }, { code: 'run-reused' }],
+  });
 });

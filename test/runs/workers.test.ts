@@ -136,7 +136,7 @@ test('an attempt that lost its lease can write nothing', async () => {
     () => journal.setPhase('writing'),
   ];
   for (const write of writes) await expect(write()).rejects.toMatchObject({ code: 'lease-lost' });
-  await states.setWarnings(old, [{ code: 'late', message: 'Late' }]);
+  await states.setNotes(old, { warnings: [{ code: 'late', message: 'Late' }], waits: [] });
   await states.finish(old, emptyOutcome('completed'));
   expect(await states.handBack(old)).toBe(false);
   expect(await snapshot()).toEqual(before);
@@ -222,6 +222,18 @@ test('a wait that one worker is told reaches another through the database', asyn
   await rows('update deep_research.provider_waits set until = $1', [new Date(end)]);
   expect((await other.ask({ query: RELATED_QUESTION })).status).toBe('completed');
   expect(doubles.served('search').filter((call) => call.start < end - 100)).toEqual([]);
+});
+
+test("a provider's wait is in the run's progress, and is gone once it has passed", async () => {
+  const app = await start();
+  doubles.configure({ retryAfterSeconds: 300 });
+  doubles.script((call) => (isSearch(call) ? 'rate-limit' : undefined));
+  const { runId } = await app.submit({ breadth: 1, maxAgeDays: 0 });
+  const waits = async () => (await app.runs.progress(runId, LOCAL_CALLER)).waits;
+  await eventually(async () => expect(await waits()).toMatchObject([{ on: expect.stringContaining('Firecrawl') }]));
+  expect(Date.parse((await waits())[0].until)).toBeGreaterThan(Date.now() + 100_000);
+  await rows(`update deep_research.runs set waits = jsonb_set(waits, '{0,until}', to_jsonb(now()))`);
+  expect(await waits()).toEqual([]);
 });
 
 test('an id that is unknown, or the start of two, is refused', async () => {

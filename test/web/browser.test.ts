@@ -6,7 +6,7 @@ import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
 import { exportDocument } from '../../src/report/export/index.ts';
 import { QUESTION, RELATED_QUESTION } from '../support/doubles/index.ts';
 import { requires } from '../support/requires.ts';
-import { JWT_MODE, type Server, testServers } from './server.ts';
+import { bearer, JWT_MODE, type Server, testServers } from './server.ts';
 
 const executablePath = requires('chromium');
 
@@ -135,6 +135,72 @@ describe.skipIf(!executablePath)('the web pages', () => {
     await ask(page, QUESTION);
     expect(await page.getByRole('alert').innerText()).toContain('“Only these sites” mixes');
     expect(await page.getByLabel('Question', { exact: true }).inputValue()).toBe(QUESTION);
+  });
+
+  it.each([true, false])(
+    'loses no file to a refusal, and reads a budget of $0.50 (script: %s)',
+    async (javaScriptEnabled) => {
+      const page = await signIn({ javaScriptEnabled });
+      await attach(page, 'deal: 1.md', `The codename of the deal is Marmalade, with script ${javaScriptEnabled}.\n`);
+      await page.getByText('More options').click();
+      await page.getByLabel('Budget in US dollars').fill('cheap');
+      await ask(page, 'What is the codename of the deal?');
+      expect(await page.getByRole('alert').innerText()).toContain('“Budget in US dollars” must be a number');
+      await page.getByLabel('Budget in US dollars').fill('$0.50');
+      await press(page, 'Research');
+      await status(page, 'completed');
+      const { request } = await (await page.request.get(`${page.url()}/report.json`)).json();
+      expect(request).toMatchObject({ maxCost: 0.5, search: [], attachments: [{ name: 'deal: 1.md' }] });
+      expect(await page.locator('.toolbar .visibility').innerText()).toBe('Only you');
+    },
+  );
+
+  it.each([true, false])('loses no form to an expired sign-in (script: %s)', async (javaScriptEnabled) => {
+    const page = await signIn({ javaScriptEnabled });
+    // A reload sends a file again from the disk.
+    const file = join(server.app.settings.home, 'pier.md');
+    writeFileSync(file, `The pier is 80 metres long, with script ${javaScriptEnabled}.\n`);
+    await page.getByLabel('Documents').setInputFiles(file);
+    const cookies = await page.context().cookies();
+    await page.context().clearCookies();
+    await ask(page, 'How long is the pier?');
+    await page.getByText('new tab').waitFor();
+    await page.context().addCookies(cookies);
+    await (javaScriptEnabled ? press(page, 'Research') : page.reload());
+    await status(page, 'completed');
+    expect(await page.locator('article').innerText()).toContain('80 metres');
+  });
+
+  it('says who will see a run before it is sent, and names a bad file in plain sight', async () => {
+    const page = await signIn();
+    const audience = (text: string) => page.locator('.audience', { hasText: text }).waitFor();
+    await audience('Everyone on this server');
+    await page.getByText('More options').click();
+    await page.getByLabel('What it is for').fill('A merger');
+    await audience('Only you');
+    await page.getByLabel('What it is for').fill('');
+    await audience('Everyone on this server');
+    const files = { 'quay.md': 'The quay has 6 cranes.', 'torn.pdf': '%PDF-1.7 and no more' };
+    await page
+      .getByLabel('Documents')
+      .setInputFiles(Object.entries(files).map(([name, text]) => ({ name, mimeType: '', buffer: Buffer.from(text) })));
+    await audience('Only you');
+    await ask(page, 'How many cranes has the quay?');
+    await status(page, 'completed');
+    expect(await page.locator('.notice', { hasText: 'torn.pdf' }).isVisible()).toBe(true);
+    await page.goto('/runs');
+    expect(await page.locator('.rows li').first().innerText()).toContain('Only you');
+  });
+
+  it('asks for a larger budget to resume a run that reached one', async () => {
+    const page = await signIn();
+    const request = { query: QUESTION, maxPages: 2, maxAgeDays: 0 };
+    const { runId } = (await server.callTool(bearer(await server.tokenFor('ada')), 'deep-research', request))
+      .structuredContent;
+    await page.goto(`/runs/${runId}`);
+    await page.getByLabel('Budget in pages').fill('1,000');
+    await press(page, 'Resume');
+    await status(page, 'completed');
   });
 
   it('warns of a missing font before a download', async () => {

@@ -40,8 +40,9 @@ export function testServers() {
     ...settings,
   });
 
-  async function start(settings: Record<string, string> = {}) {
-    const app = await createApp(loadSettings({ environment: environment(settings) }), { face: 'http' });
+  /** As the face `cli`, its log stays off stderr. */
+  async function start(settings: Record<string, string> = {}, face: 'http' | 'cli' = 'http') {
+    const app = await createApp(loadSettings({ environment: environment(settings) }), { face });
     apps.push(app);
     const listener = await serve(app);
     listeners.push(listener);

@@ -3,7 +3,15 @@ import { summariseUsage } from '../../src/domain/usage.ts';
 import { createWatch } from '../../src/web/watchers.ts';
 
 const [ada, bob] = ['user:ada', 'user:bob'].map((owner) => ({ owner, remote: true }));
-const standing = (status: string) => ({ status, phase: null, nodes: [], usage: summariseUsage([]) });
+const standing = (status: string, yours = false) => ({
+  status,
+  yours,
+  phase: null,
+  plan: null,
+  waits: [],
+  nodes: [],
+  usage: summariseUsage([]),
+});
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());
@@ -27,4 +35,11 @@ it("never shows one user's look to another who may not see the run", async () =>
   await watch('run', ada);
   await expect(watch('run', bob)).rejects.toThrow('No such run');
   await expect(watch('run', bob)).rejects.toThrow('No such run');
+});
+
+it("never shows a teammate the owner's look, which has the bill", async () => {
+  const progress = vi.fn(async (_run, caller) => standing(caller === ada ? 'running' : 'queued', caller === ada));
+  const watch = createWatch({ progress });
+  for (const caller of [bob, ada]) await watch('run', caller);
+  expect(await watch('run', bob)).toContain('data-status="queued"');
 });

@@ -1,16 +1,17 @@
 // The commands that start runs and look after them.
 import { z } from 'zod';
 import { askSchema, askTask, requestSchema, synthesisSchema } from '../../domain/request.ts';
-import { LOCAL_CALLER } from '../../domain/service.ts';
+import { budgetsSchema, LOCAL_CALLER } from '../../domain/service.ts';
 import { dollars } from '../../report/status-text.ts';
 import { type CliCommand, commandLine, defineCommand, EXIT } from '../command.ts';
 import { conclude, follow, type Saving, startRun, waitFor } from '../follow.ts';
 import { Progress } from '../progress.ts';
 import { runOutput, shortId } from '../run-output.ts';
+import { confirmLoneWord } from '../slips.ts';
 import { clip, columnsOf, table } from '../terminal.ts';
 
 const detach = z.boolean().default(false).describe('Queue the run for a worker and print its id');
-const yes = z.boolean().default(false).describe('Ask no clarifying questions');
+const yes = z.boolean().default(false).describe('Ask no questions first');
 
 /** For a run that has output options of its own already. */
 const saving = z.strictObject({
@@ -35,7 +36,10 @@ export const RESEARCH: CliCommand = defineCommand({
     '"Is coffee healthy?" --domains=-reddit.com --json',
   ],
   options: requestSchema.extend({ yes, detach }),
-  run: ({ options }, session) => startRun({ kind: 'research' }, options, session),
+  async run({ options }, session) {
+    if (!options.yes) await confirmLoneWord(options.query, session.signal);
+    return startRun({ kind: 'research' }, options, session);
+  },
 });
 
 export const RUN_COMMANDS: CliCommand[] = [
@@ -75,14 +79,15 @@ export const RUN_COMMANDS: CliCommand[] = [
       const runs = await (await session.app()).runs.list(LOCAL_CALLER, options.limit);
       if (runs.length === 0)
         return { json: { runs }, notes: [`There are no runs yet. Start one with: ${commandLine('"your question"')}`] };
-      const rows = runs.map(({ runId, createdAt, status, costUsd, query }) => [
+      const rows = runs.map(({ runId, createdAt, status, costUsd, visibility, query }) => [
         shortId(runId),
         new Date(createdAt).toLocaleString('sv').slice(0, 16),
         status,
         costUsd === null ? '?' : dollars(costUsd),
-        clip(query, Math.max(20, columnsOf(process.stdout) - 53)),
+        visibility === 'team' ? 'yes' : 'no',
+        clip(query, Math.max(20, columnsOf(process.stdout) - 61)),
       ]);
-      return { json: { runs }, lines: table([['Run', 'Started', 'Status', 'Cost', 'Question'], ...rows]) };
+      return { json: { runs }, lines: table([['Run', 'Started', 'Status', 'Cost', 'Shared', 'Question'], ...rows]) };
     },
   }),
   defineCommand({
@@ -101,12 +106,13 @@ export const RUN_COMMANDS: CliCommand[] = [
   defineCommand({
     usage: 'resume <run>',
     summary: 'Continue a run from where it stopped',
-    examples: ['resume 3f2a9c1e'],
-    options: saving.extend({ detach }),
-    run: ({ args: [runId], options: { detach, ...output } }, session) =>
+    details: 'A run that reached a budget needs a larger one, which counts what it has spent already.',
+    examples: ['resume 3f2a9c1e', 'resume 3f2a9c1e --max-cost 1'],
+    options: saving.extend({ ...budgetsSchema.shape, detach }),
+    run: ({ args: [runId], options: { detach, save, outputDir, formats, ...budgets } }, session) =>
       follow(
-        ({ runs }, placement) => runs.resume(runId, LOCAL_CALLER, placement),
-        { detach, ...savingOf(output) },
+        ({ runs }, placement) => runs.resume(runId, LOCAL_CALLER, placement, budgets),
+        { detach, ...savingOf({ save, ...(outputDir && { outputDir }), ...(formats && { formats }) }) },
         session,
       ),
   }),

@@ -84,7 +84,7 @@ export const runOf = ({ id, task, request, owner, createdAt, documentIds }: Stor
   documentIds,
 });
 
-const visibleTo = (owner: string): SQL | undefined => or(eq(runs.private, false), eq(runs.owner, owner));
+export const visibleTo = (owner: string): SQL | undefined => or(eq(runs.private, false), eq(runs.owner, owner));
 
 /** Null unless the text is the start of a UUID. A range, unlike LIKE, uses the primary key. */
 function idStartsWith(start: string): SQL | null {
@@ -100,7 +100,7 @@ export interface RunReads {
   progress(
     id: string,
     owner: string,
-  ): Promise<(RunState & Pick<RunProgress, 'plan' | 'nodes'> & { spends: Spend[] })[]>;
+  ): Promise<(RunState & Pick<RunProgress, 'plan' | 'nodes' | 'waits'> & { spends: Spend[] })[]>;
   /** Newest first. */
   list(owner: string, limit: number): Promise<(RunState & Pick<StoredRun, 'task' | 'spends'> & { query: string })[]>;
   /** The queued and running runs of a queue. */
@@ -139,7 +139,11 @@ export function createRunReads({ db }: Database): RunReads {
     state: (id, owner) => lookUp(() => db.select(STATE).from(runs), id, owner),
     whole: (id, owner) => lookUp(() => db.select(WHOLE).from(runs), id, owner),
     progress: (id, owner) =>
-      lookUp(() => db.select({ ...STATE, plan: runs.plan, nodes: tree, spends: SPENDS }).from(runs), id, owner),
+      lookUp(
+        () => db.select({ ...STATE, plan: runs.plan, waits: runs.waits, nodes: tree, spends: SPENDS }).from(runs),
+        id,
+        owner,
+      ),
     list: (owner, limit) =>
       retryOnDisconnect(() =>
         db

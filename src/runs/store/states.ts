@@ -5,10 +5,11 @@ import type { PgUpdateSetSource } from 'drizzle-orm/pg-core';
 import { runDocuments, runs, spends } from '../../../drizzle/runs.ts';
 import { type Database, retryOnDisconnect } from '../../database/connect.ts';
 import type { Notice } from '../../domain/errors.ts';
+import type { Wait } from '../../domain/providers.ts';
 import type { ResolvedRequest } from '../../domain/request.ts';
 import { emptyOutcome, type Outcome, type RunStatus } from '../../domain/result.ts';
 import type { Spend } from '../../domain/usage.ts';
-import { ACTIVE, type RunState, STATE } from './reads.ts';
+import { ACTIVE, type RunState, STATE, visibleTo } from './reads.ts';
 
 const CHANNEL = 'deep_research_runs';
 /** Newer runs of one request hide the older ones, so only this many are looked at. */
@@ -40,7 +41,7 @@ export type NewRun = Pick<
   'id' | 'task' | 'request' | 'fingerprint' | 'owner' | 'private' | 'images' | 'knowledgeVersion' | 'warnings'
 > & { documentIds: number[] };
 
-export type Candidate = RunState & Pick<NewRun, 'request' | 'knowledgeVersion'>;
+export type Candidate = RunState & Pick<NewRun, 'request' | 'knowledgeVersion' | 'warnings'> & { error: Notice | null };
 
 type Writer = Pick<NodePgDatabase, 'update'>;
 
@@ -69,16 +70,32 @@ export async function changeRun(
 export const holds = ({ lease }: Lease): SQL | undefined => and(eq(runs.lease, lease), eq(runs.status, 'running'));
 const isActive = inArray(runs.status, ACTIVE);
 const nextLease = sql`${runs.lease} + 1`;
+const CANDIDATE = {
+  ...STATE,
+  request: runs.request,
+  knowledgeVersion: runs.knowledgeVersion,
+  warnings: runs.warnings,
+  error: sql<Notice | null>`runs.outcome -> 'error'`,
+};
+const HAS_REPORT = sql`runs.outcome ->> 'report' <> ''`;
+
+/** An attempt that ends with no report leaves the one that the run had before. */
+function keepingReport(outcome: Outcome): SQL | Outcome {
+  if (outcome.report) return outcome;
+  const ending = JSON.stringify({ status: outcome.status, error: outcome.error });
+  return sql`CASE WHEN ${HAS_REPORT} THEN runs.outcome || ${ending}::jsonb ELSE ${JSON.stringify(outcome)}::jsonb END`;
+}
+
 const stopped = (status: RunStatus, reason: Notice): PgUpdateSetSource<typeof runs> => ({
   status,
   phase: null,
-  outcome: emptyOutcome(status, reason),
+  outcome: keepingReport(emptyOutcome(status, reason)),
   lease: nextLease,
 });
 
 export interface RunStates {
   /**
-   * Shows `choose` the runs with this fingerprint, newest first, and creates the run if it picks none. Submissions
+   * Shows `choose` the runs with this fingerprint that the owner may see, newest first, and creates the run if it picks none. Submissions
    * of one request take turns here, so they end up with one run.
    */
   findOrCreate(
@@ -86,8 +103,8 @@ export interface RunStates {
     queue: string,
     choose: (found: Candidate[]) => Candidate | undefined,
   ): Promise<Candidate | undefined>;
-  /** Puts the run on a queue and takes it from whoever held it, unless somebody else has just done so. */
-  requeue(from: Ticket, queue: string, request?: ResolvedRequest): Promise<Ticket | undefined>;
+  /** Puts the run on a queue and takes it from whoever held it, unless somebody else has just done so. A private run stays so. */
+  requeue(from: Ticket, queue: string, next?: Pick<NewRun, 'request' | 'private'>): Promise<Ticket | undefined>;
   /** Undefined for a job that is out of date. */
   pickUp(job: Ticket, workerId: string): Promise<Pickup | undefined>;
   finish(lease: Lease, outcome: Outcome, knowledgeVersion?: string): Promise<void>;
@@ -98,7 +115,7 @@ export interface RunStates {
   cancel(id: string, reason: Notice): Promise<void>;
   /** Changes the options of a run that is joined or reused. */
   setRequest(run: Ticket, request: ResolvedRequest): Promise<void>;
-  setWarnings(lease: Lease, warnings: Notice[]): Promise<void>;
+  setNotes(lease: Lease, notes: { warnings: Notice[]; waits: Wait[] }): Promise<void>;
   /** Needs no lease: what was paid for counts, whoever holds the run by now. */
   addSpends(runId: string, entries: { id: string; entry: Spend }[]): Promise<void>;
   /** Resolves, once listening, to a function that stops it. Events can be missed while the database restarts. */
@@ -118,15 +135,15 @@ export function createRunStates({ db, urgent, listen }: Database): RunStates {
         db.transaction(async (tx) => {
           await tx.execute(sql`SELECT pg_advisory_xact_lock(hashtextextended(${run.fingerprint}, 0))`);
           const found = await tx
-            .select({ ...STATE, request: runs.request, knowledgeVersion: runs.knowledgeVersion })
+            .select(CANDIDATE)
             .from(runs)
-            .where(eq(runs.fingerprint, run.fingerprint))
+            .where(and(eq(runs.fingerprint, run.fingerprint), visibleTo(run.owner)))
             .orderBy(desc(runs.createdAt))
             .limit(CANDIDATES);
           if (found.some(({ id }) => id === run.id)) return undefined;
           const chosen = choose(found);
           if (chosen) return chosen;
-          await tx.insert(runs).values({ ...run, query: run.request.query, queue, status: 'queued' });
+          await tx.insert(runs).values({ ...run, query: run.request.query, queue, status: 'queued', vetted: true });
           if (documentIds.length === 0) return undefined;
           // One array, since a statement takes at most 65,535 parameters.
           const pageIds = sql.param([...new Set(documentIds)]);
@@ -136,15 +153,17 @@ export function createRunStates({ db, urgent, listen }: Database): RunStates {
           return undefined;
         }),
       ),
-    requeue({ id, ticket }, queue, request) {
+    requeue({ id, ticket }, queue, next) {
       const landedAlready = and(eq(runs.ticket, ticket + 1), eq(runs.queue, queue), eq(runs.status, 'queued'));
       return change(id, or(eq(runs.ticket, ticket), landedAlready), {
         status: 'queued',
         phase: null,
-        outcome: null,
+        outcome: sql`CASE WHEN ${HAS_REPORT} THEN runs.outcome END`,
+        waits: [],
         crashes: 0,
         queue,
-        request,
+        request: next?.request,
+        private: next?.private || undefined,
         ticket: ticket + 1,
         lease: nextLease,
       });
@@ -158,7 +177,12 @@ export function createRunStates({ db, urgent, listen }: Database): RunStates {
         crashes: sql`${runs.crashes} + (${runs.status} = 'running' AND ${runs.workerId} <> ${workerId})::int`,
       }),
     async finish(lease, outcome, knowledgeVersion) {
-      await change(lease.id, holds(lease), { status: outcome.status, phase: null, outcome, knowledgeVersion });
+      await change(lease.id, holds(lease), {
+        status: outcome.status,
+        phase: null,
+        outcome: keepingReport(outcome),
+        knowledgeVersion,
+      });
     },
     async handBack(lease) {
       return Boolean(await change(lease.id, holds(lease), { status: 'queued' }));
@@ -172,8 +196,8 @@ export function createRunStates({ db, urgent, listen }: Database): RunStates {
     async setRequest({ id, ticket }, request) {
       await change(id, eq(runs.ticket, ticket), { request, updatedAt: runs.updatedAt });
     },
-    async setWarnings(lease, warnings) {
-      await change(lease.id, holds(lease), { warnings });
+    async setNotes(lease, notes) {
+      await change(lease.id, holds(lease), notes);
     },
     async addSpends(runId, entries) {
       if (entries.length === 0) return;

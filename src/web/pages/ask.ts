@@ -1,6 +1,8 @@
 import { html } from 'hono/html';
-import { requestSchema } from '../../domain/request.ts';
-import type { RunSummary } from '../../domain/service.ts';
+import type { Spell } from '../../domain/parse-options.ts';
+import { SHARING_RULE } from '../../domain/privacy.ts';
+import { type Attachment, requestSchema } from '../../domain/request.ts';
+import type { Budgets, RunSummary } from '../../domain/service.ts';
 import { type Html, layout, problemBox, type Viewer } from './layout.ts';
 import { runList } from './lists.ts';
 
@@ -23,6 +25,33 @@ export const FIELD_LABELS = {
   maxCost: 'Budget in US dollars',
 } as const;
 
+export const BUDGET_LABELS: Record<keyof Budgets, string> = {
+  maxCost: FIELD_LABELS.maxCost,
+  maxTokens: 'Budget in tokens',
+  maxSeconds: 'Budget in seconds',
+  maxPages: 'Budget in pages',
+};
+
+const LABELS: Record<string, string> = { ...FIELD_LABELS, ...BUDGET_LABELS };
+export const spellField: Spell = (option) => `“${LABELS[option] ?? option}”`;
+
+/** Says who would see the run that a form describes. */
+export const VISIBILITY_PATH = '/visibility';
+
+/** A browser never fills in a file input, so a refused form carries its files as `BASE64:NAME`. */
+export function keptAttachment(value: string): Attachment {
+  const colon = value.indexOf(':');
+  return { base64: value.slice(0, colon), name: value.slice(colon + 1) };
+}
+
+const keptBox = ({ name, base64 }: Attachment): Html =>
+  html`<label class="check"><input type="checkbox" name="kept" value="${base64}:${name}" checked><bdi>${name}</bdi></label>`;
+
+interface Refusal {
+  problem: string;
+  attachments: Attachment[];
+}
+
 type Field = keyof typeof FIELD_LABELS;
 export type FormValues = Partial<Record<Field, string>>;
 
@@ -30,7 +59,7 @@ const { shape } = requestSchema;
 const { query: _, ...DEFAULTS } = requestSchema.parse({ query: 'any' });
 const LEVELS = ['1', '2', '3', '4', '5'];
 
-function askForm(values: FormValues, problem: string | undefined): Html {
+function askForm({ subject }: Viewer, values: FormValues, refusal?: Refusal): Html {
   const current = (name: Field): string => values[name] ?? String(DEFAULTS[name as keyof typeof DEFAULTS] ?? '');
   const select = (name: Field, choices: string[], names: Record<string, string> = {}): Html =>
     html`<label>${FIELD_LABELS[name]} <select name="${name}">
@@ -39,8 +68,8 @@ function askForm(values: FormValues, problem: string | undefined): Html {
   const input = (name: Field, placeholder: string): Html =>
     html`<label>${FIELD_LABELS[name]} <input name="${name}" value="${current(name)}" placeholder="${placeholder}"></label>`;
 
-  return html`<form class="card ask" method="post" action="/runs" enctype="multipart/form-data">
-    ${problemBox(problem)}
+  return html`<form class="card ask" method="post" action="/runs" enctype="multipart/form-data" data-keep>
+    ${problemBox(refusal?.problem)}
     <textarea name="query" aria-label="${FIELD_LABELS.query}" rows="3" dir="auto" required minlength="2" maxlength="8000"
       placeholder="Ask a question that deserves more than one search" autofocus>${values.query}</textarea>
     <div class="fields">
@@ -50,7 +79,8 @@ function askForm(values: FormValues, problem: string | undefined): Html {
     <label>${FIELD_LABELS.attachments} <span class="muted">are private to you, and are read in place of the web</span>
       <input type="file" name="attachments" multiple>
     </label>
-    <details ${problem && 'open'}>
+    ${refusal?.attachments.map(keptBox)}
+    <details ${refusal && 'open'}>
       <summary>More options</summary>
       <div class="fields">
         ${input('goal', 'A purchase')} ${input('from', 'https://…')} ${input('domains', 'nasa.gov, esa.int')}
@@ -59,6 +89,7 @@ function askForm(values: FormValues, problem: string | undefined): Html {
         ${select('effort', shape.effort.unwrap().options)} ${input('maxCost', '0.50')}
       </div>
     </details>
+    ${subject && html`<p class="audience" role="status" data-ask="${VISIBILITY_PATH}"></p><p class="muted">${SHARING_RULE}</p>`}
     <div class="actions">
       <button class="primary" name="task" value="research">Research</button>
       <button name="task" value="ask">Quick answer</button>
@@ -67,13 +98,13 @@ function askForm(values: FormValues, problem: string | undefined): Html {
   </form>`;
 }
 
-export const askPage = (viewer: Viewer, recent: RunSummary[], values: FormValues, problem?: string): Html =>
+export const askPage = (viewer: Viewer, recent: RunSummary[], values: FormValues, refusal?: Refusal): Html =>
   layout(
     { title: 'Ask', viewer, section: '/' },
     html`<div class="column">
       <h1 class="hero">What do you want to find out?</h1>
       <p class="lead">Every sentence of the report links to the quote that it rests on.</p>
-      ${askForm(values, problem)}
-      ${recent.length > 0 && html`<h2>Recent runs</h2>${runList(recent)}`}
+      ${askForm(viewer, values, refusal)}
+      ${recent.length > 0 && html`<h2>Recent runs</h2>${runList(viewer, recent)}`}
     </div>`,
   );

@@ -1,5 +1,6 @@
 import { html } from 'hono/html';
 import type { Notice } from '../../domain/errors.ts';
+import { type Access, describeAccess } from '../../domain/privacy.ts';
 import type { RunStatus } from '../../domain/result.ts';
 
 /** Markup from the `html` tag, which escapes everything that is put into it. */
@@ -14,12 +15,12 @@ interface Frame {
   title: string;
   /** Null hides the navigation, for someone who has not signed in. */
   viewer: Viewer | null;
-  section?: '/' | '/runs' | '/knowledge';
+  section?: keyof typeof SECTIONS;
   /** Reloads itself in a browser that runs no script. */
   live?: boolean;
 }
 
-const SECTIONS = { '/': 'Ask', '/runs': 'Runs', '/knowledge': 'Knowledge' };
+const SECTIONS = { '/': 'Ask', '/runs': 'Runs', '/knowledge': 'Knowledge', '/verify': 'Verify' };
 
 const navigation = ({ subject }: Viewer, section: Frame['section']): Html => html`
   <nav aria-label="Main">
@@ -52,6 +53,12 @@ export const layout = ({ title, viewer, section, live }: Frame, content: Html): 
 
 export const statusBadge = (status: RunStatus): Html =>
   html`<span class="badge ${status}">${status.replace('-', ' ')}</span>`;
+
+/** With no authentication there is one user, and so nobody to share with. */
+export const visibilityBadge = ({ subject }: Viewer, access: Access): Html | '' =>
+  subject
+    ? html`<span class="visibility ${access.visibility}" title="${describeAccess(access)}">${access.visibility === 'team' ? 'Seen by the team' : 'Only you'}</span>`
+    : '';
 
 export const problemBox = (message: string | undefined): Html | '' =>
   message ? html`<p class="notice problem" role="alert">${message}</p>` : '';

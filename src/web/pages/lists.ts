@@ -1,7 +1,17 @@
 import { html } from 'hono/html';
 import type { Library, Match, RunSummary } from '../../domain/service.ts';
 import { plainText } from '../../text/text.ts';
-import { type Html, layout, moment, money, noticeList, placeOf, statusBadge, type Viewer } from './layout.ts';
+import {
+  type Html,
+  layout,
+  moment,
+  money,
+  noticeList,
+  placeOf,
+  statusBadge,
+  type Viewer,
+  visibilityBadge,
+} from './layout.ts';
 
 const KINDS: Record<RunSummary['kind'], string> = {
   research: 'Research',
@@ -14,14 +24,15 @@ const KINDS: Record<RunSummary['kind'], string> = {
 /** An excerpt is one paragraph, in which a heading would run into its first sentence. */
 const HEADING = /^#+ (.+)$/gm;
 
-export const runList = (runs: RunSummary[]): Html =>
+export const runList = (viewer: Viewer, runs: RunSummary[]): Html =>
   html`<ul class="card rows">${runs.map(
-    ({ runId, query, kind, status, createdAt, owner, costUsd }) => html`<li>
+    ({ runId, query, kind, status, createdAt, owner, costUsd, ...access }) => html`<li>
       <a class="clamp" href="/runs/${runId}" dir="auto">${query}</a>
       ${statusBadge(status)}
       <p class="facts">
         <span>${KINDS[kind]}</span>${moment(createdAt)}
         ${owner.startsWith('user:') && html`<bdi>${owner.slice('user:'.length)}</bdi>`}
+        ${visibilityBadge(viewer, access)}
         ${costUsd !== null && html`<span>${money(costUsd)}</span>`}
       </p>
     </li>`,
@@ -32,7 +43,7 @@ export const runsPage = (viewer: Viewer, runs: RunSummary[], moreHref: string | 
     { title: 'Runs', viewer, section: '/runs' },
     html`<div class="column">
       <h1>Runs</h1>
-      ${runs.length ? runList(runs) : html`<p class="lead">There are none yet. <a href="/">Ask a question.</a></p>`}
+      ${runs.length ? runList(viewer, runs) : html`<p class="lead">There are none yet. <a href="/">Ask a question.</a></p>`}
       ${moreHref && html`<a class="button" href="${moreHref}">Show older runs</a>`}
     </div>`,
   );

@@ -6,7 +6,7 @@ import { byVerdict, describeAudit, VERDICT_ADVICE, VERDICT_NAMES } from '../../r
 import { describeUsage } from '../../report/status-text.ts';
 import { type Html, layout, noticeList, problemBox, type Viewer } from './layout.ts';
 
-const frame = (viewer: Viewer, content: Html): Html => layout({ title: 'Verify', viewer }, content);
+const frame = (viewer: Viewer, content: Html): Html => layout({ title: 'Verify', viewer, section: '/verify' }, content);
 
 // A text area drops the line break that follows its tag, so the report's own first one is kept.
 const reportForm = (markdown: string, problem?: string): Html =>

@@ -1,0 +1,121 @@
+// How long /healthz takes, and how much memory `serve` holds, beside the worst requests that it permits.
+//   npm run bench:healthz -- [part of a case's name]
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { request } from 'undici';
+import { packagePath } from '../src/domain/package-info.ts';
+import { sum } from '../src/domain/usage.ts';
+import { freshDatabase } from '../test/support/database.ts';
+import { generateWeb, startDoubles } from '../test/support/doubles/index.ts';
+import { percentile } from './figures.ts';
+import { addressOf } from './server-address.ts';
+
+const GOAL = { p95Ms: 200, megabytes: 1024 };
+const PROBE_MS = 50;
+const MEMORY_MS = 500;
+const MARKDOWN_CHARACTERS = 990_000;
+
+const filled = (unit: string, length = MARKDOWN_CHARACTERS): string => unit.repeat(Math.floor(length / unit.length));
+const { pages } = generateWeb({ pageCount: 400 });
+const prose = pages.map(({ markdown }) => markdown).join('\n\n');
+const table = `| a | b | c | d |\n|---|---|---|---|\n${filled('| 1 | 22 | three | 4 |\n')}`;
+const exporting = (markdown: string, format: string): [string, object] => [
+  'export-report',
+  { markdown, outputPath: `report.${format}` },
+];
+const attaching = (name: string, text: string): [string, object] => [
+  'deep-research',
+  {
+    query: 'What is the price?',
+    attachments: [{ name, base64: Buffer.from(text).toString('base64') }],
+    waitSeconds: 600,
+  },
+];
+
+const CASES: Record<string, () => [string, object]> = {
+  'verify 50,000 unclosed links on a line': () => ['verify-report', { markdown: '[a]('.repeat(50_000) }],
+  'verify 1 MB of unclosed links on many lines': () => [
+    'verify-report',
+    { markdown: filled(`${'[a]('.repeat(4000)}\n`), waitSeconds: 600 },
+  ],
+  'export a 1 MB table to DOCX': () => exporting(table, 'docx'),
+  'export 1 MB of prose to PDF': () => exporting(filled(prose.slice(0, 99_000)), 'pdf'),
+  'export a long report to PDF': () => exporting(prose.slice(0, 150_000), 'pdf'),
+  'attach 500 KB of nested HTML': () =>
+    attaching('page.html', `<html><body>${filled('<div><p>It has a price. ', 500_000)}`),
+  'attach 45 MB of Markdown': () => attaching('book.md', filled(prose, 45 * 2 ** 20)),
+};
+
+const [doubles, database] = await Promise.all([startDoubles(), freshDatabase()]);
+const server = spawn(process.execPath, [packagePath('dist/cli.js'), 'serve', '--json'], {
+  env: { ...doubles.env, ...database.env, DEEP_RESEARCH_ENV_FILES: 'off', LOG_LEVEL: 'error', MCP_HTTP_PORT: '0' },
+  stdio: ['ignore', 'pipe', 'inherit'],
+});
+const url = await addressOf(server);
+
+/** Of the server and the processes that it started. The database is not among them. */
+function megabytesHeld(): number {
+  const processes = execFileSync('ps', ['-A', '-o', 'pid=,ppid=,rss='], { encoding: 'utf8' }).trim().split('\n');
+  const rows = processes.map((line) => line.trim().split(/\s+/).map(Number));
+  return (
+    sum(rows.map(([pid, parent, kilobytes = 0]) => (pid === server.pid || parent === server.pid ? kilobytes : 0))) /
+    1024
+  );
+}
+
+async function callTool(body: string): Promise<string> {
+  const headers = { accept: 'application/json, text/event-stream', 'content-type': 'application/json' };
+  const text = await (
+    await request(`${url}/mcp`, { method: 'POST', headers, body, bodyTimeout: 0, headersTimeout: 0 })
+  ).body.text();
+  const { result, error } = JSON.parse(/^data: (.*)$/m.exec(text)?.[1] ?? text);
+  return (error ?? result.structuredContent.error)?.message.slice(0, 60) ?? 'served';
+}
+
+async function measure([name, input]: [string, object]) {
+  const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name, arguments: input } });
+  const probes: Promise<number>[] = [];
+  let megabytes = megabytesHeld();
+  async function probe(): Promise<number> {
+    const sent = performance.now();
+    await (await request(`${url}/healthz`)).body.dump();
+    return performance.now() - sent;
+  }
+  // Probes go out on a clock, not one after another, so a stall counts for as long as it lasts.
+  const timers = [
+    setInterval(() => probes.push(probe()), PROBE_MS),
+    setInterval(() => {
+      megabytes = Math.max(megabytes, megabytesHeld());
+    }, MEMORY_MS),
+  ];
+  const started = performance.now();
+  const outcome = await callTool(body);
+  const seconds = Number(((performance.now() - started) / 1000).toFixed(1));
+  await sleep(2 * PROBE_MS);
+  timers.forEach(clearInterval);
+  const times = (await Promise.all(probes)).map(Math.round);
+  return {
+    seconds,
+    p95Ms: percentile(times, 0.95),
+    longestMs: Math.max(...times),
+    megabytes: Math.round(megabytes),
+    outcome,
+  };
+}
+
+try {
+  const results: Record<string, Awaited<ReturnType<typeof measure>>> = {};
+  for (const [name, make] of Object.entries(CASES)) {
+    if (name.includes(process.argv[2] ?? '')) results[name] = await measure(make());
+  }
+  console.table(results);
+  const missed = Object.values(results).some(
+    ({ p95Ms, megabytes }) => p95Ms > GOAL.p95Ms || megabytes > GOAL.megabytes,
+  );
+  process.exitCode = missed ? 1 : 0;
+} finally {
+  server.kill();
+  await once(server, 'exit');
+  await Promise.all([doubles.close(), database.close()]);
+}

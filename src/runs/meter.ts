@@ -1,0 +1,75 @@
+// Holds the paid calls that are made outside a run's loop to the same budgets as those inside it.
+import { type Notice, ResearchError } from '../domain/errors.ts';
+import type { CallContext, LanguageModel } from '../domain/providers.ts';
+import type { Budgets } from '../domain/service.ts';
+import { type Spend, sum } from '../domain/usage.ts';
+import { Budget } from '../research/budget.ts';
+import { ceilingNotice, underCeilings } from './budgets.ts';
+import type { RunsOptions } from './parts.ts';
+import { refuseUnpriced } from './resolve.ts';
+
+/** One operation's account. */
+export interface Meter {
+  context: CallContext;
+  /** The same model, whose calls start only if they fit. They count here under any context. */
+  model(model: LanguageModel | null): LanguageModel | null;
+  spends: Spend[];
+  warnings: Notice[];
+}
+
+export function createMeter(
+  budgets: Budgets,
+  { policy, log, scrub }: Pick<RunsOptions, 'policy' | 'log' | 'scrub'>,
+  signal?: AbortSignal,
+): Meter {
+  const { maxCost, maxTokens } = underCeilings(budgets, policy.ceilings);
+  const spends: Spend[] = [];
+  const warnings: Notice[] = [];
+  const budget = new Budget({ maxCost, maxTokens, maxPages: 0 }, () => spends);
+  const overspent = new AbortController();
+
+  /** A spent budget ends the operation. It must not pass for the loss of one file. */
+  function explained(error: unknown): unknown {
+    if (!(error instanceof ResearchError && error.code === 'budget-reached')) return error;
+    const ceiling = ceilingNotice(error, budgets, policy.ceilings)?.message;
+    return new ResearchError('quota', error.code, [error.message, ceiling].filter(Boolean).join(' '));
+  }
+
+  function spend(entry: Spend): void {
+    spends.push(entry);
+    log.info({ spend: entry }, 'Spent outside a run');
+    // An embedding's price is known only afterwards, so the batch that passes the budget is the last.
+    if (entry.kind !== 'embedding' || maxCost === undefined || sum(spends.map(({ usd }) => usd ?? 0)) < maxCost) return;
+    const message = `The budget maxCost of ${maxCost} was reached. What was embedded is kept: repeat this to go on.`;
+    overspent.abort(explained(new ResearchError('quota', 'budget-reached', message)));
+  }
+
+  const context: CallContext = {
+    signal: signal ? AbortSignal.any([signal, overspent.signal]) : overspent.signal,
+    log,
+    spend,
+    warn: ({ code, message }) => void warnings.push(scrub({ code, message })),
+  };
+
+  function model(unmetered: LanguageModel | null): LanguageModel | null {
+    if (!unmetered) return null;
+    const metered = budget.meter(unmetered, 'report');
+    return {
+      ...unmetered,
+      async generate(request, callers) {
+        if (unmetered.price(request.role, 1, 1) === null) {
+          refuseUnpriced(`the model "${unmetered.names[request.role]}"`, budgets, policy);
+        }
+        const spendOnBoth = (entry: Spend): void => {
+          spend(entry);
+          if (callers.spend !== spend) callers.spend(entry);
+        };
+        return metered.generate(request, { ...callers, spend: spendOnBoth }).catch((error: unknown) => {
+          throw explained(error);
+        });
+      },
+    };
+  }
+
+  return { context, model, spends, warnings };
+}
