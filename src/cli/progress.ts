@@ -1,6 +1,15 @@
 // Progress on stderr: redrawn in place on a terminal, and plain lines anywhere else.
+import type { QuestionStatus } from '../domain/plan.ts';
 import type { OnCount, RunProgress } from '../domain/service.ts';
-import { counted, describeProgress, describeUsage, isUnderWay } from '../report/status-text.ts';
+import {
+  counted,
+  describeStage,
+  describeUsage,
+  describeWait,
+  isUnderWay,
+  nameOfSearch,
+  searchesByQuestion,
+} from '../report/status-text.ts';
 import { bold, clip, columnsOf, dim, note, renderLines, styled, type Text } from './terminal.ts';
 
 type Node = RunProgress['nodes'][number];
@@ -22,30 +31,29 @@ const MARKS: Record<Node['status'], () => Text> = {
 const outcomeOf = ({ status, claims }: Node): string =>
   status === 'done' ? counted(claims.length, 'finding') : status === 'pending' ? '' : status;
 
-const depthOf = ({ path }: Node): number => path.split('.').length;
-const parentOf = ({ path }: Node): string => path.split('.').slice(0, -1).join('.');
+const QUESTION_MARKS: Record<QuestionStatus, Text> = {
+  open: dim('○'),
+  partial: styled('yellow', '◐'),
+  answered: styled('green', '●'),
+};
 
-/** As many whole levels of the tree as fit in `rows`. */
-function treeLines(nodes: Node[], rows: number): Text[] {
-  let visible = nodes.toSorted((a, b) => a.path.localeCompare(b.path, 'en', { numeric: true }));
-  for (let depth = Math.max(...nodes.map(depthOf)); visible.length > rows && depth > 1; depth--) {
-    visible = visible.filter((node) => depthOf(node) < depth);
-  }
-  const branch = (parent: string, indent: string): Text[] =>
-    visible
-      .filter((node) => parentOf(node) === parent)
-      .flatMap((node, index, siblings) => {
-        const last = index === siblings.length - 1;
-        const query = clip(node.query, Math.max(10, columnsOf(stderr) - indent.length - 20));
-        const line = [
-          dim(`${indent}${last ? '└─' : '├─'} `),
+/** The sub-questions, each with its searches. Where rows are short, the searches that have ended give way. */
+function planLines(progress: RunProgress, rows: number): Text[] {
+  const width = Math.max(10, columnsOf(stderr) - 22);
+  const linesWith = (isShown: (node: Node) => boolean): Text[] =>
+    searchesByQuestion(progress).flatMap(({ question, searches }) => [
+      ...(question ? [[QUESTION_MARKS[question.status], ` ${clip(question.text, width + 18)}`]] : []),
+      ...searches
+        .filter(isShown)
+        .map((node, index, shown) => [
+          dim(index === shown.length - 1 ? '└─ ' : '├─ '),
           MARKS[node.status](),
-          ` ${query}  `,
+          ` ${clip(nameOfSearch(node), width)}  `,
           dim(outcomeOf(node)),
-        ];
-        return [line, ...branch(node.path, `${indent}${last ? '   ' : '│  '}`)];
-      });
-  return branch('', '').slice(0, rows);
+        ]),
+    ]);
+  const choices = [linesWith(() => true), linesWith(({ status }) => status === 'pending')];
+  return choices.find(({ length }) => length <= rows) ?? linesWith(() => false).slice(0, rows);
 }
 
 export class Progress {
@@ -93,22 +101,30 @@ export class Progress {
   }
 
   readonly showRun = (progress: RunProgress): void => {
-    const { status, phase, nodes, usage } = progress;
+    const { status, phase, plan, nodes, usage, waits } = progress;
     this.#sawRunUnderWay ||= isUnderWay(status);
     if (!this.#sawRunUnderWay) return;
     // Also once the run has ended: its last queries may have finished since the look before.
     for (const node of nodes.filter((each) => each.status !== 'pending')) {
-      this.#sayOnce(`${node.path} ${node.status}`, `  ${node.path} ${clip(node.query, 100)}: ${outcomeOf(node)}`);
+      this.#sayOnce(
+        `${node.path} ${node.status}`,
+        `  ${node.path} ${clip(nameOfSearch(node), 100)}: ${outcomeOf(node)}`,
+      );
+    }
+    for (const { id, text, status: standing } of plan?.questions ?? []) {
+      this.#sayOnce(`Q${id} ${standing}`, `  Q${id} ${clip(text, 160)} (${standing})`);
     }
     if (!isUnderWay(status)) return;
-    this.#label = describeProgress(progress);
+    this.#label = describeStage(progress);
     const latest = nodes.findLast(({ claims }) => claims.length > 0)?.claims.at(-1);
     this.#detail = () => [
-      ...treeLines(nodes, Math.max(1, (stderr.rows || 24) - 5)),
+      ...planLines(progress, Math.max(1, (stderr.rows || 24) - 5 - waits.length)),
+      ...waits.map((wait) => styled('yellow', describeWait(wait))),
       ...(latest && phase === 'researching' ? [dim(clip(`Found: ${latest}`, columnsOf(stderr) - 1))] : []),
       dim(describeUsage(usage)),
     ];
     this.#sayOnce(`${status} ${phase}`, this.#label);
+    for (const wait of waits) this.#sayOnce(`${wait.on} ${wait.until}`, `  ${describeWait(wait)}`);
   };
 
   /** Shows progress while the work lasts, and leaves the terminal clean. */

@@ -6,6 +6,8 @@ const TRIES = 5;
 /** Asking again rarely lifts a block or a filter. */
 const TRIES_WHEN_EMPTY = 3;
 
+const STRING_OR_TRAILING_COMMA = /("(?:[^"\\]|\\.)*")|,(?=\s*[}\]])/g;
+
 export type JsonRequest<Value> = Omit<ModelRequest, 'schema'> & { schema: z.ZodType<Value> };
 type Reading<Value> = { value: Value } | { fault: string };
 
@@ -22,7 +24,8 @@ export const shownId: z.ZodType<number> = z.preprocess(
 function readJson<Value>(text: string, schema: z.ZodType<Value>): Reading<Value> {
   let json: unknown;
   try {
-    json = JSON.parse(text.slice(text.indexOf('{'), text.lastIndexOf('}') + 1));
+    const object = text.slice(text.indexOf('{'), text.lastIndexOf('}') + 1);
+    json = JSON.parse(object.replace(STRING_OR_TRAILING_COMMA, (_, string = '') => string));
   } catch {
     return { fault: 'it was not one whole JSON object' };
   }

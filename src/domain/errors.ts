@@ -7,8 +7,9 @@ import type { Code } from './codes.ts';
  * - `quota`: a limit that lifts in hours. The run pauses and can be resumed.
  * - `transient`: trying again may help.
  * - `failed`: this one call, page or file is lost, and the rest can go on.
+ * - `budget`: the caller's budget has no room for this step. What is done stands, and a larger budget continues.
  */
-export type ErrorKind = 'usage' | 'fatal' | 'quota' | 'transient' | 'failed';
+export type ErrorKind = 'usage' | 'fatal' | 'quota' | 'transient' | 'failed' | 'budget';
 
 /** A warning or an error as results carry it. The message names the cause and, where there is one, the fix. */
 export interface Notice {
@@ -42,3 +43,8 @@ export const noticeOf = (error: unknown): Notice => ({
 /** True when only one step is lost. Anything else (an abort, a bad key, a bug, a lost database) ends the run. */
 export const costsOneStep = (error: unknown): error is ResearchError =>
   error instanceof ResearchError && (error.kind === 'failed' || error.kind === 'transient');
+
+export const budgetReached = (message: string): ResearchError => new ResearchError('budget', 'budget-reached', message);
+
+export const isBudgetReached = (error: unknown): error is ResearchError =>
+  error instanceof ResearchError && error.kind === 'budget';

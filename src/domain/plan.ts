@@ -14,13 +14,18 @@ export interface SubQuestion {
   private?: boolean;
 }
 
+/** Something that the user asked to be given, such as a recommendation. Code can tell whether a table or code is there. */
+export interface Deliverable {
+  description: string;
+  form: 'prose' | 'table' | 'code';
+}
+
 /** What a run is after, as last assessed. */
 export interface Plan {
   questions: SubQuestion[];
-  /** What the user asked to be given, such as a table, code or a recommendation. */
-  deliverables: string[];
+  deliverables: Deliverable[];
+  /** The report's, as a BCP 47 tag. */
+  language?: string;
   /** How many rounds have been started. */
   round: number;
-  /** The last assessment asked for no further round. */
-  settled: boolean;
 }

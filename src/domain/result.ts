@@ -1,5 +1,7 @@
 import type { Notice } from './errors.ts';
 import type { Location } from './pages.ts';
+import type { Paper } from './papers.ts';
+import type { QuestionStatus } from './plan.ts';
 import type { ResolvedRequest } from './request.ts';
 import type { Usage } from './usage.ts';
 
@@ -25,7 +27,7 @@ export interface Learning {
   end: number;
 }
 
-export interface Source {
+export interface Source extends Paper {
   id: number;
   url: string;
   title: string;
@@ -42,10 +44,17 @@ export interface Source {
   transcribed: boolean;
 }
 
+export interface ResultPlan {
+  questions: { id: number; text: string; status: QuestionStatus; learningIds: number[] }[];
+  deliverables: string[];
+}
+
 /** What executing a run produces. */
 export interface Outcome {
   status: RunStatus;
   report: string;
+  /** Null for a run that has not planned. */
+  plan: ResultPlan | null;
   learnings: Learning[];
   sources: Source[];
   visitedUrls: string[];
@@ -62,6 +71,7 @@ export interface Outcome {
 export const emptyOutcome = (status: RunStatus, error: Notice | null = null): Outcome => ({
   status,
   report: '',
+  plan: null,
   learnings: [],
   sources: [],
   visitedUrls: [],

@@ -17,12 +17,15 @@ export interface Run {
 export type Phase = 'planning' | 'researching' | 'outlining' | 'writing' | 'checking';
 
 export interface PlannedSearch {
-  /** Its place in the tree: `2` is at the first level, and `2.1` is its first child. */
+  /** Its name within the run. `2.1` is the first search that `2` prompted. */
   path: string;
   query: string;
   goal: string;
-  /** `web`: the web providers. `local`: stored pages. `given`: no search, it reads `passages`. */
-  reach: 'web' | 'local' | 'given';
+  /**
+   * `web`: the web providers. `local`: stored pages, or only those of `passages`. `given`: no search, it reads
+   * `passages`. `known`: no work, it holds public findings of earlier runs.
+   */
+  reach: 'web' | 'local' | 'given' | 'known';
   passages?: PageSpan[];
   /** The sub-question that it is for. Without one, it is for the whole question. */
   questionId?: number;
@@ -64,7 +67,6 @@ export interface SearchResult {
   repaired?: number;
   findings?: Finding[];
   sources?: RunSource[];
-  children?: PlannedSearch[];
 }
 
 /** All that a run has stored so far, each list in the order of storing. */

@@ -1,22 +1,29 @@
 // A provider's own searched answer. Nothing in it is checked, so nothing in it enters the knowledge base.
 
 import { baseScore, sourceScore } from '../checks/source-score.ts';
-import { costsOneStep, type Notice, noticeOf, ResearchError } from '../domain/errors.ts';
+import {
+  budgetReached,
+  costsOneStep,
+  isBudgetReached,
+  type Notice,
+  noticeOf,
+  ResearchError,
+} from '../domain/errors.ts';
 import type { Execution } from '../domain/execution.ts';
 import { filtersOf, isUrl, type SourceFilters } from '../domain/filters.ts';
 import type { Image, Page } from '../domain/pages.ts';
+import { NO_PAPER } from '../domain/papers.ts';
 import type { CallContext, HostedAnswer, HostedAnswerer, HostedRequest } from '../domain/providers.ts';
 import { emptyOutcome, type Outcome, type Source } from '../domain/result.ts';
 import type { Run } from '../domain/run.ts';
 import { summariseUsage } from '../domain/usage.ts';
 import { composeHostedReport } from '../report/hosted-report.ts';
-import { BUDGET_REACHED, Budget } from '../research/budget.ts';
+import { Budget, TOKENS_PER_IMAGE } from '../research/budget.ts';
 import { estimateTokens } from '../text/text.ts';
 import { hostedPrompt, hostedSystem } from './prompt.ts';
 
 const DOCUMENT_TOKENS = 100_000;
 const PAGES_LOADED_AT_ONCE = 50;
-const TOKENS_PER_IMAGE = 1500;
 const OUTPUT_TOKENS = { most: 32_000, least: 256 };
 
 const isGoogle = ({ task }: Run): boolean =>
@@ -63,7 +70,7 @@ function outputLimit({ run, spent }: Execution, hosted: HostedAnswerer, inputTok
     if (tokensFit && (maxCost === undefined || (costUsd ?? 0) + usd <= maxCost)) return output;
   }
   const message = 'The budget leaves no room for an answer. Ask again with a higher maxTokens or maxCost.';
-  throw new ResearchError('failed', BUDGET_REACHED, message);
+  throw budgetReached(message);
 }
 
 async function ask(
@@ -110,7 +117,7 @@ function warnOfLimits({ run, context, spent }: Execution, name: string, { enforc
   const { maxTokens = Number.POSITIVE_INFINITY, maxCost = Number.POSITIVE_INFINITY } = run.request;
   if (totalTokens > maxTokens || (costUsd ?? 0) > maxCost) {
     context.warn({
-      code: BUDGET_REACHED,
+      code: 'budget-reached',
       message: `${name}'s own searching, which cannot be capped, went over the budget.`,
     });
   }
@@ -124,7 +131,7 @@ function sourcesOf({ run, popularityOf }: Execution, { citations }: HostedAnswer
       relevance: Number((1 - at / citations.length).toFixed(2)),
       ...sourceScore(base, publishedAt, now),
     };
-    const unread = { fetchedAt: now.toISOString(), pageId: null, partial: false, transcribed: false };
+    const unread = { fetchedAt: now.toISOString(), pageId: null, partial: false, transcribed: false, ...NO_PAPER };
     return { id: at + 1, url, title, publishedAt, ...standing, ...unread };
   });
 }
@@ -139,8 +146,7 @@ export async function executeHosted(execution: Execution, hosted: HostedAnswerer
   try {
     answer = await ask(execution, hosted, images, signal);
   } catch (error) {
-    if (error instanceof ResearchError && error.code === BUDGET_REACHED)
-      return emptyOutcome('partial', noticeOf(error));
+    if (isBudgetReached(error)) return emptyOutcome('partial', noticeOf(error));
     throw error;
   } finally {
     budget.close();

@@ -1,8 +1,7 @@
 import type { SourceFilters } from '../domain/filters.ts';
 import type { Page } from '../domain/pages.ts';
 import type { Run } from '../domain/run.ts';
-import { briefOf } from '../research/analysts/model/brief.ts';
-import { languageRule } from '../research/analysts/model/outline.ts';
+import { briefOf, languageRule } from '../research/analysts/model/brief.ts';
 import { bulleted, joined, tagged } from '../text/prompt.ts';
 
 const SOURCES = { web: '', academic: 'Use scholarly papers as sources.', sec: 'Use SEC filings as sources.' };

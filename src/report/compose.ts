@@ -1,10 +1,15 @@
-// The report's Markdown. Code alone numbers the footnotes, writes the links and builds the source list.
-
+// A report's Markdown. Code alone numbers the footnotes, writes the links and builds the source list.
 import { sectionConfidence } from '../checks/corroboration.ts';
-import type { Learning, Source, Tier } from '../domain/result.ts';
+import type { Block, ListItem, Report, Statement } from '../domain/report.ts';
+import type { Learning, Source } from '../domain/result.ts';
 import type { Usage } from '../domain/usage.ts';
-import { codeSpan, inert, literal, markers } from './inline.ts';
+import { readContext } from '../text/context.ts';
+import { blocks, bullets, codeBlock, inert, literal, markers, under } from './inline.ts';
+import { CLOSING_HEADINGS, ENGLISH_LABELS, filled, type Labels } from './labels.ts';
 import { sourceLink } from './links.ts';
+import { listQuotes, markdownTable, type Quoted, rowsInTable } from './quotes.ts';
+import { dollars } from './status-text.ts';
+import { blocksIn, idsIn, statementsOf } from './structure.ts';
 
 export interface Changes {
   since: string;
@@ -14,36 +19,38 @@ export interface Changes {
   removed: { learning: Learning; source: Source | undefined }[];
 }
 
+export interface OpenQuestion {
+  text: string;
+  isPartlyAnswered: boolean;
+  queries: string[];
+}
+
 export interface ReportContent {
-  title: string;
+  /** Checked, and citing by the learnings' ids. */
+  report: Report;
+  question: string;
+  labels: Labels;
   /** Plain text that a reader must see first: that this is a digest, or what a partial report lacks. */
   caveats: string[];
-  /** Markdown that is safe already, with `[^id]` markers. So are the sections' bodies. */
-  summary: string;
-  sections: { heading: string; body: string }[];
   disagreements: [number, number][];
-  openQuestions: string[];
+  openQuestions: OpenQuestion[];
   changes?: Changes;
-  learnings: Learning[];
-  /** The learnings whose quotes are source code. */
-  codeIds: Set<number>;
+  learnings: Quoted[];
   sources: Source[];
   qualityThreshold: number;
   usage: Usage;
   date: Date;
 }
 
-const TIER_HEADINGS: Record<Tier, string> = {
-  authoritative: 'Authoritative',
-  reputable: 'Reputable',
-  neutral: 'Neutral',
-  questionable: 'Questionable',
-};
+type ClosingHeading = 'disagreements' | 'openQuestions' | 'sources';
+
+const TIERS = ['authoritative', 'reputable', 'neutral', 'questionable'] as const;
+const AUTHORS_NAMED = 3;
 
 const day = (isoDate: string): string => isoDate.slice(0, 10);
-export const bullets = (lines: string[]): string => lines.map((line) => `- ${line}`).join('\n');
-export const blocks = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('\n\n');
-export const under = (heading: string, body: string): string => body && `${heading}\n\n${body}`;
+const indented = (text: string, spaces: number): string => text.replace(/^(?=.)/gm, ' '.repeat(spaces));
+const stated = ({ text, ids }: Statement): string => `${text}${markers(ids.toSorted((a, b) => a - b))}`;
+const statedClaim = ({ id, claim }: Learning): string => `${inert(claim)}${markers([id])}`;
 
 /** In order of first use. Code, where a marker is only text, is passed over. */
 export function citedIds(markdown: string): number[] {
@@ -51,59 +58,85 @@ export function citedIds(markdown: string): number[] {
   return [...new Set(found.flatMap(([, , id]) => (id ? Number(id) : [])))];
 }
 
-export const statedClaim = ({ id, claim }: Learning): string => `${inert(claim)}${markers([id])}`;
-
-export const spendFacts = ({ costUsd, totalTokens }: Usage): string[] => [
-  `${totalTokens.toLocaleString('en')} tokens`,
-  costUsd === null ? 'cost unknown' : `$${costUsd.toFixed(costUsd > 0 && costUsd < 0.1 ? 4 : 2)}`,
+export const spendFacts = ({ costUsd, totalTokens }: Usage, labels = ENGLISH_LABELS): string[] => [
+  filled(labels.tokens, totalTokens.toLocaleString('en')),
+  costUsd === null ? labels.costUnknown : dollars(costUsd),
 ];
 
-function factsLine({ date, sources, qualityThreshold, usage }: ReportContent, usedCount: number): string {
+function factsLine({ date, sources, qualityThreshold, usage, labels }: ReportContent, usedCount: number): string {
   const facts = [
     day(date.toISOString()),
-    `${usedCount} of ${sources.length} sources used`,
-    `quality threshold ${qualityThreshold}`,
-    ...spendFacts(usage),
+    filled(labels.sourcesUsed, usedCount, sources.length),
+    filled(labels.threshold, qualityThreshold),
+    ...spendFacts(usage, labels),
   ];
   return `*${facts.join(' · ')}*`;
 }
 
-function sourceLine(source: Source): string {
+/** Programs look for these headings, so they stay English. The comment gives pages and exports the reader's word. */
+function closingSection(name: ClosingHeading, labels: Labels, body: string): string {
+  const translation = labels[name] === ENGLISH_LABELS[name] ? '' : `\n<!-- heading: ${labels[name]} -->`;
+  return under(`## ${ENGLISH_LABELS[name]}${translation}`, body);
+}
+
+function sourceLine(source: Source, labels: Labels): string {
+  const { authors, venue, doi } = source;
   const notes = [
+    `${authors.slice(0, AUTHORS_NAMED).join('; ')}${authors.length > AUTHORS_NAMED ? ' et al.' : ''}`,
+    venue,
+    doi && `doi:${doi}`,
     URL.parse(source.url)?.hostname.replace(/^www\./, ''),
-    `score ${source.score.toFixed(2)}`,
-    source.publishedAt ? `published ${day(source.publishedAt)}` : 'undated',
-    source.partial && 'only its start was read',
-    source.transcribed && "a model's transcription of an image",
+    filled(labels.score, source.score.toFixed(2)),
+    source.publishedAt ? filled(labels.published, day(source.publishedAt)) : labels.undated,
+    source.partial && labels.onlyStart,
+    source.abstractOnly && labels.onlyAbstract,
+    source.transcribed && labels.transcribed,
   ];
-  return `${sourceLink(source)} — ${literal(notes.filter(Boolean).join(', '))}`;
+  return `${retraction(source, labels)}${sourceLink(source)} — ${literal(notes.filter(Boolean).join(', '))}`;
 }
 
-function sourceList(sources: Source[]): string {
-  const groups = Object.entries(TIER_HEADINGS).map(([tier, heading]) =>
-    under(`### ${heading}`, bullets(sources.filter((source) => source.tier === tier).map(sourceLine))),
-  );
-  return under('## Sources', blocks(...groups));
+const retraction = ({ retracted }: Source, labels: Labels): string => (retracted ? `**${labels.retracted}:** ` : '');
+
+function sourceList(sources: Source[], labels: Labels): string {
+  const groups = TIERS.map((tier) => {
+    const lines = sources.filter((source) => source.tier === tier).map((source) => sourceLine(source, labels));
+    return under(`### ${labels[tier]}`, bullets(lines));
+  });
+  return closingSection('sources', labels, blocks(...groups));
 }
 
-function changeList({ since, added, changed, removed }: Changes): string {
+function footnote(learning: Quoted, source: Source, labels: Labels): string {
+  const { id, form, quote, context } = learning;
+  const [, ...headings] = readContext(context).place;
+  const origin = [
+    `${retraction(source, labels)}${sourceLink(source, learning)}`,
+    headings.length > 0 && literal(headings.at(-1) ?? ''),
+    source.transcribed && labels.transcribed,
+  ];
+  const from = origin.filter(Boolean).join(', ');
+  if (form === 'prose') return `[^${id}]: “${inert(quote)}” — ${from}`;
+  const shown = form === 'code' ? codeBlock(quote) : rowsInTable([learning], { cited: false });
+  return `[^${id}]: ${from}\n\n${indented(shown, 4)}\n`;
+}
+
+function changeList({ since, added, changed, removed }: Changes, labels: Labels): string {
   const nowAndThen = changed.map(
-    ({ learning, was }) => `${statedClaim(learning)} It used to say: “${inert(was.quote)}”`,
+    ({ learning, was }) => `${statedClaim(learning)} ${filled(labels.usedToSay, `“${inert(was.quote)}”`)}`,
   );
   const gone = removed.map(
     ({ learning, source }) => `“${inert(learning.quote)}”${source ? ` — ${sourceLink(source)}` : ''}`,
   );
   const body = blocks(
-    under('### New', bullets(added.map(statedClaim))),
-    under('### Changed', bullets(nowAndThen)),
-    under('### Quotes that are gone', bullets(gone)),
+    under(`### ${labels.added}`, bullets(added.map(statedClaim))),
+    under(`### ${labels.changed}`, bullets(nowAndThen)),
+    under(`### ${labels.removed}`, bullets(gone)),
   );
-  return under(`## What changed since ${day(since)}`, body || '*Nothing new was found, and no quote is gone.*');
+  return under(`## ${filled(labels.changedSince, day(since))}`, body || `*${labels.noChange}*`);
 }
 
 /** Those that touch what the report says. Each brings in a new side, or many figures would make every pair. */
-function disputesToShow({ disagreements, summary, sections }: ReportContent): [number, number][] {
-  const cited = new Set([summary, ...sections.map(({ body }) => body)].flatMap(citedIds));
+function disputesToShow({ disagreements, report }: ReportContent): [number, number][] {
+  const cited = new Set(idsIn(blocksIn(report)));
   const shown = new Set<number>();
   return disagreements.filter((pair) => {
     if (!pair.some((id) => cited.has(id)) || pair.every((id) => shown.has(id))) return false;
@@ -112,45 +145,85 @@ function disputesToShow({ disagreements, summary, sections }: ReportContent): [n
   });
 }
 
-export function composeReport(content: ReportContent): string {
-  const learnings = new Map(content.learnings.map((learning) => [learning.id, learning]));
-  const lookUp = (ids: number[]): Learning[] => ids.flatMap((id) => learnings.get(id) ?? []);
-  const sourceOf = ({ sourceId }: Learning): Source => content.sources.find(({ id }) => id === sourceId) as Source;
+function openQuestionLine({ text, isPartlyAnswered, queries }: OpenQuestion, labels: Labels): string {
+  const searched = queries.map((query) => `“${literal(query)}”`).join(', ');
+  const notes = [isPartlyAnswered && labels.partlyAnswered, searched && filled(labels.searchedFor, searched)];
+  return [literal(text), ...notes].filter(Boolean).join(' ');
+}
 
-  const footnoted = new Set<Learning>();
-  const withFootnotes = (part: string): string => {
-    const firstUsed = lookUp(citedIds(part)).filter((learning) => !footnoted.has(learning));
-    const footnotes = firstUsed.map((learning) => {
-      footnoted.add(learning);
-      const source = sourceOf(learning);
-      const quote = content.codeIds.has(learning.id) ? codeSpan(learning.quote) : `“${inert(learning.quote)}”`;
-      return `[^${learning.id}]: ${quote} — ${sourceLink(source, learning)}${source.transcribed ? ' (transcribed)' : ''}`;
-    });
-    return blocks(part, footnotes.join('\n'));
-  };
+function listLines(items: ListItem[]): string {
+  const counts: number[] = [];
+  const lines = items.map(({ level: wanted, numbered, statements }) => {
+    // An item whose parent was dropped moves up.
+    const level = Math.min(wanted, counts.length);
+    counts.splice(level, counts.length, (counts[level] ?? 0) + 1);
+    return indented(`${numbered ? `${counts[level]}.` : '-'} ${statements.map(stated).join(' ')}`, 4 * level);
+  });
+  return lines.join('\n');
+}
 
-  const sections = content.sections.map(({ heading, body }, at) =>
-    blocks(
-      `## ${inert(heading) || `Part ${at + 1}`}`,
-      `*Confidence: ${sectionConfidence(lookUp(citedIds(body)))}*`,
-      body,
-    ),
+function renderBlock(block: Block, lookUp: (ids: number[]) => Quoted[], labels: Labels): string {
+  switch (block.kind) {
+    case 'paragraph':
+      return block.statements.map(stated).join(' ');
+    case 'subheading':
+      return `### ${stated(block.heading)}`;
+    case 'list':
+      return listLines(block.items);
+    case 'table':
+      return markdownTable(block.rows.map((row, at) => row.map((cell) => stated(cell) || (at > 0 ? '—' : ''))));
+    case 'code':
+      return blocks(codeBlock(block.code, block.language), markers(block.ids) || `*${labels.ownCode}*`);
+    case 'quotes':
+      return listQuotes(lookUp(block.ids), block.withTopics);
+  }
+}
+
+const hasReasoning = (report: Report): boolean =>
+  blocksIn(report).some(
+    (block) =>
+      (block.kind === 'paragraph' || block.kind === 'list') && statementsOf(block).some(({ ids }) => ids.length === 0),
   );
-  const side = (learning: Learning): string =>
-    `${statedClaim(learning)} (${sourceLink(sourceOf(learning))}, ${sourceOf(learning).tier})`.replace(
-      /(?<!\\)\|/g,
-      '\\|',
-    );
-  const disputes = disputesToShow(content).map((pair) => `| ${lookUp(pair).map(side).join(' | ')} |`);
-  const parts = [
-    content.changes && changeList(content.changes),
-    content.changes ? under('## Summary', content.summary) : content.summary,
-    ...sections,
-    disputes.length > 0 && under('## Disagreements', ['| One source | Another |', '|---|---|', ...disputes].join('\n')),
-    under('## Open questions', bullets(content.openQuestions.map(inert))),
-  ].map((part) => part && withFootnotes(part));
 
-  const used = content.sources.filter((source) => [...footnoted].some(({ sourceId }) => sourceId === source.id));
-  const head = [`# ${inert(content.title)}`, factsLine(content, used.length)];
-  return `${blocks(...head, ...content.caveats.map((caveat) => `> ${literal(caveat)}`), ...parts, sourceList(used))}\n`;
+/** The text comes first and unbroken. The quotes follow the list of sources, as footnotes. */
+export function composeReport(content: ReportContent): string {
+  const { report, labels, changes } = content;
+  const learnings = new Map(content.learnings.map((learning) => [learning.id, learning]));
+  const lookUp = (ids: number[]): Quoted[] => ids.flatMap((id) => learnings.get(id) ?? []);
+  const sourceOf = ({ sourceId }: Learning): Source => content.sources.find(({ id }) => id === sourceId) as Source;
+  const render = (some: Block[]): string => blocks(...some.map((block) => renderBlock(block, lookUp, labels)));
+
+  const sections = report.sections.map(({ heading, blocks: body }, at) => {
+    const cited = lookUp(idsIn(body));
+    return blocks(
+      `${CLOSING_HEADINGS.includes(heading.text) ? '###' : '##'} ${stated(heading) || filled(labels.part, at + 1)}`,
+      cited.length > 0 && `*${filled(labels.confidence, labels[sectionConfidence(cited)])}*`,
+      render(body),
+    );
+  });
+  const side = (learning: Learning): string =>
+    `${statedClaim(learning)} (${sourceLink(sourceOf(learning))}, ${labels[sourceOf(learning).tier].toLowerCase()})`;
+  const disputes = disputesToShow(content).map((pair) => lookUp(pair).map(side));
+  const disputeTable =
+    disputes.length > 0 ? markdownTable([[labels.oneSource, labels.anotherSource], ...disputes]) : '';
+  const text = blocks(
+    changes && changeList(changes, labels),
+    changes ? under(`## ${labels.summary}`, render(report.summary)) : render(report.summary),
+    hasReasoning(report) && `*${labels.legend}*`,
+    ...sections,
+    closingSection('disagreements', labels, disputeTable),
+    closingSection('openQuestions', labels, bullets(content.openQuestions.map((one) => openQuestionLine(one, labels)))),
+  );
+
+  const footnoted = lookUp(citedIds(text)).sort((a, b) => a.id - b.id);
+  const used = content.sources.filter((source) => footnoted.some(({ sourceId }) => sourceId === source.id));
+  const whole = blocks(
+    `# ${stated(report.title) || inert(content.question.slice(0, 200))}`,
+    factsLine(content, used.length),
+    ...content.caveats.map((caveat) => `> ${literal(caveat)}`),
+    text,
+    sourceList(used, labels),
+    footnoted.map((learning) => footnote(learning, sourceOf(learning), labels)).join('\n'),
+  );
+  return `${whole.trimEnd()}\n`;
 }

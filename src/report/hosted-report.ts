@@ -1,7 +1,7 @@
 import type { Source } from '../domain/result.ts';
 import type { Usage } from '../domain/usage.ts';
-import { blocks, bullets, spendFacts, under } from './compose.ts';
-import { inert, literal } from './inline.ts';
+import { spendFacts } from './compose.ts';
+import { blocks, bullets, inert, literal, under } from './inline.ts';
 import { sourceLink } from './links.ts';
 
 interface HostedContent {

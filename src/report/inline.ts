@@ -13,9 +13,9 @@ export function codeSpan(code: string): string {
   return `${ticks}${padding}${oneLine(code)}${padding}${ticks}`;
 }
 
-export function codeBlock(code: string): string {
+export function codeBlock(code: string, language = ''): string {
   const fence = '`'.repeat(Math.max(3, longestTicks(code) + 1));
-  return `${fence}\n${code}\n${fence}`;
+  return `${fence}${language}\n${code}\n${fence}`;
 }
 
 /** Alternates between two renderings, for the result of `split` with one group. */
@@ -25,9 +25,10 @@ const alternate = (parts: string[], outside: (text: string) => string, inside: (
 const escapeMarkup = (text: string): string =>
   text.replace(/[\\`*[\]<|~]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|&(?=#?\w+;)/gu, '\\$&');
 
-const escapeKeepingSpaces = (text: string): string => alternate(text.split(ADDRESS), escapeMarkup, codeSpan);
+export const escapeKeepingSpaces = (text: string): string => alternate(text.split(ADDRESS), escapeMarkup, codeSpan);
 
-const escapeLineStart = (line: string): string => line.replace(/^[#>+=-]/, '\\$&').replace(/^(\d+)([.)] )/, '$1\\$2');
+export const escapeLineStart = (line: string): string =>
+  line.replace(/^[#>+=-]/, '\\$&').replace(/^(\d+)([.)] )/, '$1\\$2');
 
 /** Plain text, on one line. */
 export const literal = (text: string): string => escapeLineStart(escapeKeepingSpaces(oneLine(text)));
@@ -40,3 +41,7 @@ export function inert(markdown: string): string {
 }
 
 export const markers = (ids: number[]): string => ids.map((id) => `[^${id}]`).join('');
+
+export const bullets = (lines: string[]): string => lines.map((line) => `- ${line}`).join('\n');
+export const blocks = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('\n\n');
+export const under = (heading: string, body: string): string => body && `${heading}\n\n${body}`;

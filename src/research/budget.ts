@@ -1,5 +1,5 @@
-import { ResearchError } from '../domain/errors.ts';
-import type { LanguageModel, ModelRequest } from '../domain/providers.ts';
+import { budgetReached, type ResearchError } from '../domain/errors.ts';
+import type { LanguageModel, ModelRequest, ModelRole } from '../domain/providers.ts';
 import type { ResolvedRequest } from '../domain/request.ts';
 import { type Spend, sum, summariseUsage } from '../domain/usage.ts';
 import { estimateTokens } from '../text/text.ts';
@@ -10,13 +10,16 @@ export const BUDGET_REACHED = 'budget-reached';
 const RESEARCH_SHARE = 0.65;
 /** The writer's model costs more than the reader's, so of a small sum the price of this is kept back, within reason. */
 const REPORT_TOKENS = { input: 12_000, output: 6000 };
-const LEAST_RESEARCH_SHARE = 0.3;
+const LEAST_RESEARCH_SHARE = 0.45;
 /** The last of the time goes to composing and storing the result. */
 const WRITING_SHARE_OF_TIME = 0.93;
 /** Token counts are estimated before a call, and tokenisers differ. */
 const ESTIMATE_MARGIN = 1.3;
-/** A call is made with less room to reply than it asked for, but not with less than this share of it. */
-const LEAST_OUTPUT_SHARE = 0.2;
+/** A call is made with less room to reply than it asked for, but not with less than this. */
+const LEAST_OUTPUT_TOKENS = 600;
+/** A search is paid for only if there is room to read at least this much of what it finds. */
+const LEAST_NOTE_TOKENS = { input: 800, output: LEAST_OUTPUT_TOKENS };
+export const TOKENS_PER_IMAGE = 1500;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export type Stage = 'research' | 'report';
@@ -28,6 +31,7 @@ export class Budget {
   readonly #limits: Limits;
   readonly #spent: () => Spend[];
   readonly #researchShareOfCost: number;
+  readonly #leastNote: Amount;
   readonly #inFlight = new Map<Promise<unknown>, Amount>();
   readonly #deadlines = { research: new AbortController(), report: new AbortController() };
   readonly #timers: NodeJS.Timeout[] = [];
@@ -40,6 +44,8 @@ export class Budget {
     const reportUsd = writer?.price('main', REPORT_TOKENS.input, REPORT_TOKENS.output) ?? 0;
     const shareLeft = 1 - reportUsd / (limits.maxCost ?? Number.POSITIVE_INFINITY);
     this.#researchShareOfCost = Math.max(LEAST_RESEARCH_SHARE, Math.min(RESEARCH_SHARE, shareLeft));
+    const { input, output } = LEAST_NOTE_TOKENS;
+    this.#leastNote = { tokens: writer ? input + output : 0, usd: writer?.price('fast', input, output) ?? 0 };
     this.#pages = summariseUsage(spent()).pagesFetched;
     if (limits.maxSeconds === undefined) return;
     for (const stage of ['research', 'report'] as const) {
@@ -58,7 +64,7 @@ export class Budget {
   assertResearchGoesOn(): void {
     this.deadline('research').throwIfAborted();
     if (this.#researchEnded) throw this.#researchEnded;
-    const exceeded = this.#exceeded('research', { tokens: 0, usd: 0 });
+    const exceeded = this.#exceeded('research', [this.#leastNote]);
     if (exceeded) throw this.#reached(exceeded);
     if (this.#pages >= this.#limits.maxPages) throw this.#reached('maxPages');
   }
@@ -77,7 +83,10 @@ export class Budget {
         for (;;) {
           const fit = this.#fit(model, stage, request);
           if ('amount' in fit) {
-            const reply = model.generate({ ...request, maxOutputTokens: fit.maxOutputTokens }, context);
+            const { maxOutputTokens } = fit;
+            // Reasoning would use up a cramped reply before the answer starts.
+            const effort = maxOutputTokens < request.maxOutputTokens / 2 ? 'low' : request.effort;
+            const reply = model.generate({ ...request, maxOutputTokens, effort }, context);
             this.#inFlight.set(reply, fit.amount);
             return reply.finally(() => this.#inFlight.delete(reply));
           }
@@ -91,6 +100,15 @@ export class Budget {
     };
   }
 
+  /** How much of these calls the whole budget still has room for, from 0 to 1. */
+  shareLeftFor(model: LanguageModel, calls: { role: ModelRole; input: number; output: number }[]): number {
+    const { maxTokens = Number.POSITIVE_INFINITY, maxCost = Number.POSITIVE_INFINITY } = this.#limits;
+    const spent = this.#spentAmount();
+    const tokens = sum(calls.map(({ input, output }) => input * ESTIMATE_MARGIN + output));
+    const usd = sum(calls.map(({ role, input, output }) => model.price(role, input * ESTIMATE_MARGIN, output) ?? 0));
+    return Math.max(0, Math.min(1, (maxTokens - spent.tokens) / tokens, usd > 0 ? (maxCost - spent.usd) / usd : 1));
+  }
+
   close(): void {
     this.#timers.forEach(clearTimeout);
   }
@@ -101,29 +119,33 @@ export class Budget {
     request: ModelRequest,
   ): { maxOutputTokens: number; amount: Amount } | ResearchError {
     const sent = `${request.system}${request.prompt}${JSON.stringify(request.schema ?? '')}`;
-    const inputTokens = Math.ceil(estimateTokens(sent) * ESTIMATE_MARGIN);
+    const inputTokens =
+      Math.ceil(estimateTokens(sent) * ESTIMATE_MARGIN) + (request.images?.length ?? 0) * TOKENS_PER_IMAGE;
     // While other calls hold part of the budget, waiting for them is better than a cramped reply.
-    const least = request.maxOutputTokens * (this.#inFlight.size > 0 ? 1 : LEAST_OUTPUT_SHARE);
+    const least = this.#inFlight.size > 0 ? request.maxOutputTokens : LEAST_OUTPUT_TOKENS;
     for (let output = request.maxOutputTokens; ; output = Math.floor(output * 0.8)) {
       const amount = { tokens: inputTokens + output, usd: model.price(request.role, inputTokens, output) ?? 0 };
-      const exceeded = this.#exceeded(stage, amount);
+      const exceeded = this.#exceeded(stage, [amount, ...this.#inFlight.values()]);
       if (!exceeded) return { maxOutputTokens: output, amount };
       if (output * 0.8 < least) return this.#reached(exceeded);
     }
   }
 
-  #exceeded(stage: Stage, wanted: Amount): keyof Limits | undefined {
+  #spentAmount(): Amount {
+    const spends = this.#spent();
+    return { tokens: summariseUsage(spends).totalTokens, usd: sum(spends.map(({ usd }) => usd ?? 0)) };
+  }
+
+  #exceeded(stage: Stage, wanted: Amount[]): keyof Limits | undefined {
     const { maxTokens = Number.POSITIVE_INFINITY, maxCost = Number.POSITIVE_INFINITY } = this.#limits;
     const [share, costShare] = stage === 'research' ? [RESEARCH_SHARE, this.#researchShareOfCost] : [1, 1];
-    const spends = this.#spent();
-    const spent = { tokens: summariseUsage(spends).totalTokens, usd: sum(spends.map(({ usd }) => usd ?? 0)) };
-    const amounts = [spent, wanted, ...this.#inFlight.values()];
+    const amounts = [this.#spentAmount(), ...wanted];
     if (sum(amounts.map(({ tokens }) => tokens)) > maxTokens * share) return 'maxTokens';
     return sum(amounts.map(({ usd }) => usd)) > maxCost * costShare ? 'maxCost' : undefined;
   }
 
   #reached(limit: keyof Limits): ResearchError {
     const message = `The budget ${limit} of ${this.#limits[limit]} was reached. Ask again with a higher one to continue.`;
-    return new ResearchError('failed', BUDGET_REACHED, message);
+    return budgetReached(message);
   }
 }

@@ -1,78 +1,157 @@
-// run = recall → plan → `breadth` nodes in parallel → outline → write sections → check → report
-import { ResearchError } from '../domain/errors.ts';
+// run   = seed → plan → up to `depth` rounds → write → check → revise → report
+// round = its searches in parallel (search → read → rank → note), then assess
+// Every step is stored as it ends, so starting, resuming and taking over are one path, which skips what is done.
+import { isBudgetReached, type Notice, noticeOf } from '../domain/errors.ts';
 import type { Execution } from '../domain/execution.ts';
+import type { Plan } from '../domain/plan.ts';
 import { emptyOutcome, type Outcome } from '../domain/result.ts';
-import type { PlannedSearch } from '../domain/run.ts';
-import { summariseUsage } from '../domain/usage.ts';
-import { composeReport } from '../report/compose.ts';
-import { BUDGET_REACHED, Budget } from './budget.ts';
-import { checkWarnings, endWithoutEvidence, gapOf } from './ending.ts';
-import { createAnalyst, type Inquiry, openInquiry } from './inquiry.ts';
-import { loadEvidence, writeReport } from './reporting.ts';
-import { planRoots } from './roots.ts';
-import { changesSince, type Earlier, loadEarlier, refreshRoots } from './seeds/refresh.ts';
-import { synthesisRoots } from './seeds/synthesize.ts';
-import { explore } from './tree.ts';
+import type { PlannedSearch, RunRecord } from '../domain/run.ts';
+import { ENGLISH_LABELS, type Labels } from '../report/labels.ts';
+import { createExtractiveAnalyst } from './analysts/extractive/analyst.ts';
+import { createModelAnalyst } from './analysts/model/analyst.ts';
+import { askToClarify } from './analysts/model/plan.ts';
+import { stagesOf } from './analysts/model/stages.ts';
+import { Budget } from './budget.ts';
+import { ClaimJudging } from './claims.ts';
+import { type Evidence, evidenceOf } from './findings.ts';
+import { investigate } from './investigate.ts';
+import { endWithoutEvidence, endWithReport, type Loss } from './outcome.ts';
+import { RunPages } from './pages.ts';
+import { Passages } from './passages.ts';
+import { assess, makePlan, type Planned, searchesInRound, storedPlan, withFindings } from './plan.ts';
+import { judgesOf, type Ports, remembered, unlessLost } from './ports.ts';
+import { readNamedPages, searchesOfLateDocuments, searchWithin } from './seeds/documents.ts';
+import { type Seed, seedOf } from './seeds/seed.ts';
+import { writeReport } from './write/write.ts';
 
-/** A quick answer makes this many searches at most. */
-const QUICK_BREADTH = 2;
-
-function rootsOf(inquiry: Inquiry, earlier: Earlier | undefined): Promise<PlannedSearch[]> {
-  const { task, request } = inquiry.run;
-  if (earlier) return refreshRoots(inquiry, earlier);
-  if (task.kind === 'synthesize') return synthesisRoots(inquiry, task);
-  return planRoots(inquiry, task.kind === 'ask' ? Math.min(QUICK_BREADTH, request.breadth) : request.breadth);
+/** Where a run stands. All but `losses` is as the journal has it. */
+export interface RunState {
+  plan: Plan;
+  record: RunRecord;
+  evidence: Evidence;
+  /** Whether the plan's statuses take in every finding. */
+  isAssessed: boolean;
+  /** What this attempt had to go without, apart from searches, which store their own errors. */
+  losses: Loss[];
 }
 
-async function investigate(inquiry: Inquiry): Promise<Outcome> {
-  const { run, journal, analyst, knowledge, context, qualityThreshold } = inquiry;
-  const earlier = run.task.kind === 'refresh' ? await loadEarlier(inquiry, run.task.runId) : undefined;
-  const roots = await journal.step('roots', () => rootsOf(inquiry, earlier));
-  await journal.addSearches(roots);
+async function load(ports: Ports): Promise<Pick<RunState, 'record' | 'evidence'>> {
+  const record = await ports.journal.load();
+  const pages = await ports.pages.get(record.sources.map(({ pageId }) => pageId));
+  const relevance = ports.analyst.finalRelevance?.();
+  const sources = record.sources.map((one) => ({ ...one, relevance: relevance?.get(one.pageId) ?? one.relevance }));
+  return { record, evidence: evidenceOf({ ...record, sources }, pages, new Date()) };
+}
+
+/** Plans, unless an earlier attempt has. Returns the searches that are still to be made. */
+async function start(ports: Ports, seed: Seed): Promise<Planned> {
+  const { journal, run, pages, passages } = ports;
+  const { record, evidence } = await load(ports);
+  passages.quote(record.findings);
+  const webPaths = new Set(record.nodes.filter(({ reach }) => reach === 'web').map(({ path }) => path));
+  for (const { nodePath, page } of evidence.findings) if (webPaths.has(nodePath)) pages.found.set(page.id, page);
+
+  const late = await searchesOfLateDocuments(ports, record);
+  const stored = storedPlan(record, run.request.query);
+  const { plan, searches } = stored ? { plan: stored, searches: late } : await makePlan(ports, seed);
+  await journal.savePlan(plan, searches);
   await journal.setPhase('researching');
-  const gapSearches = inquiry.record.nodes.filter(({ path }) => path.startsWith('g'));
-  await explore(inquiry, [...roots, ...gapSearches]);
+  return { plan, searches: [...(stored ? record.nodes.filter(({ status }) => status !== 'done') : []), ...searches] };
+}
 
-  const found = await loadEvidence(inquiry);
-  if (found.evidence.learnings.length === 0) {
-    const changes = earlier && (await changesSince(inquiry, earlier, found)).lists;
-    return { ...endWithoutEvidence(inquiry, found.record), visitedUrls: found.evidence.visitedUrls, changes };
-  }
-  // Embedding has no price until it is done, so it is left out of a run with a hard cost.
-  const embeds = run.request.maxCost === undefined && inquiry.model !== null;
-  const [written] = await Promise.all([
-    writeReport(inquiry, found.record, found.evidence),
-    embeds && knowledge.embedFindings(run.id, context),
-  ]);
-  await inquiry.shelf.close();
-
-  const { evidence, outline, summary, sections } = written;
-  const record = await journal.load();
-  const gap = gapOf(record, written);
-  const changes = earlier && (await changesSince(inquiry, earlier, { record, evidence }));
-  for (const warning of checkWarnings(record, written)) context.warn(warning);
-  const report = composeReport({
-    ...evidence,
-    title: outline.title || run.request.query.slice(0, 200),
-    caveats: [analyst.caveat ?? [], gap?.message ?? []].flat(),
-    summary,
-    sections,
-    openQuestions: outline.openQuestions,
-    changes: changes?.report,
-    qualityThreshold,
-    usage: summariseUsage(inquiry.spent()),
-    date: new Date(),
-  });
-  return {
-    ...emptyOutcome(gap ? 'partial' : 'completed', gap),
-    report,
-    learnings: evidence.learnings,
-    sources: evidence.sources,
-    visitedUrls: evidence.visitedUrls,
-    relatedQuestions: outline.relatedQuestions,
-    thinking: analyst.thinking.join('\n\n') || null,
-    changes: changes?.lists,
+/** Searches and assesses until the plan is answered, nothing more is worth a search, or a ceiling is reached. */
+async function researchInRounds(ports: Ports, seed: Seed, claims: ClaimJudging, losses: Loss[]): Promise<RunState> {
+  const { journal, pages } = ports;
+  let { plan, searches } = await start(ports, seed);
+  const round = async (wanted: PlannedSearch[], isLast: boolean): Promise<RunState> => {
+    await investigate(ports, wanted, { plan, isLast, passedOver: seed.passedOver });
+    const { record, evidence } = await load(ports);
+    claims.begin(evidence.findings);
+    return { plan, record, evidence, isAssessed: false, losses };
   };
+
+  let state: RunState;
+  do {
+    const isLast = plan.round >= seed.rounds || seed.reaches.length === 0;
+    state = await round(searches, isLast);
+    const ended = state.record.nodes.filter(({ path }) => searches.some((search) => search.path === path));
+    const isStuck =
+      ended.some(({ status }) => status === 'skipped') || (ended.length > 0 && ended.every(({ error }) => error));
+    if (isLast || isStuck) break;
+
+    const next = { reaches: seed.reaches, searchCount: searchesInRound(plan.round + 1, seed.breadth) };
+    const assessed = await assess(ports, { plan, searches: state.record.nodes, ...state.evidence }, next).catch(
+      unlessLost(ports, (error) => void losses.push({ what: 'The research stopped early', cause: noticeOf(error) })),
+    );
+    if (!assessed) break;
+    ({ plan, searches } = assessed);
+    await journal.savePlan(plan, searches);
+    state = { ...state, plan, isAssessed: true };
+  } while (searches.length > 0);
+
+  // A page that was paid for is ranked, however late it came.
+  await pages.settle();
+  const late = [...pages.found.values()].filter(({ id }) => !state.record.sources.some(({ pageId }) => pageId === id));
+  const queries = plan.questions.filter(({ status }) => status !== 'answered').map(({ text }) => text);
+  if (late.length === 0) return state;
+  const lastSearch = searchWithin(late, queries.join(' ') || ports.run.request.query, 'Read the pages that came late');
+  await journal.addSearches([lastSearch]);
+  return round([lastSearch], true);
+}
+
+/** The statuses that the result shows. They cannot change what is searched, so they are worked out beside the writing. */
+async function finalPlan(ports: Ports, { plan, record, evidence, isAssessed }: RunState): Promise<Plan> {
+  if (isAssessed) return plan;
+  const state = { plan, searches: record.nodes, findings: evidence.findings };
+  const assessed = await assess(ports, state, { reaches: [], searchCount: 0 }).catch(
+    unlessLost(ports, (error) => {
+      ports.context.log.warn({ reason: error.message }, 'the plan was not assessed after the last round');
+      return { plan: withFindings(plan, record.nodes, evidence.findings) };
+    }),
+  );
+  await ports.journal.savePlan(assessed.plan, []);
+  return assessed.plan;
+}
+
+async function labelsFor(ports: Ports, { language }: Plan): Promise<Labels> {
+  const { translate } = ports.analyst;
+  if (!translate || !language || /^en\b/i.test(language)) return ENGLISH_LABELS;
+  return remembered(ports, 'labels', [language, ENGLISH_LABELS], () => translate(language)).catch(
+    unlessLost(ports, (error) => {
+      ports.context.log.warn({ reason: error.message }, "the report's labels stay English");
+      return ENGLISH_LABELS;
+    }),
+  );
+}
+
+/** Every part is stored before an error that ends the run is thrown. */
+async function together<Parts extends Promise<unknown>[]>(
+  ...parts: Parts
+): Promise<{ [At in keyof Parts]: Awaited<Parts[At]> }> {
+  await Promise.allSettled(parts);
+  return Promise.all(parts);
+}
+
+export async function research(ports: Ports, losses: Loss[] = []): Promise<Outcome> {
+  const { run, knowledge, context, model } = ports;
+  const seed = await seedOf(ports);
+  const claims = new ClaimJudging(ports);
+  const state = await researchInRounds(ports, seed, claims, losses).catch(async (error: unknown) => {
+    await claims.settle();
+    throw error;
+  });
+  if (state.evidence.findings.length === 0) return endWithoutEvidence(ports, state, seed);
+
+  // Embedding has no price until it is done, so it is left out of a run with a hard cost.
+  const embeds = run.request.maxCost === undefined && model !== null;
+  const [written, plan, labels, judged] = await together(
+    writeReport(ports, { ...state, searches: state.record.nodes }, state.evidence),
+    finalPlan(ports, state),
+    labelsFor(ports, state.plan),
+    claims.finish(async () => (await load(ports)).evidence.findings),
+    embeds ? claims.settle().then(() => knowledge.embedFindings(run.id, context)) : Promise.resolve(),
+  );
+  return endWithReport(ports, { plan, losses, written, labels, judged, seed, reload: () => load(ports) });
 }
 
 /**
@@ -80,25 +159,32 @@ async function investigate(inquiry: Inquiry): Promise<Outcome> {
  * and on an error that would fail every later call too.
  */
 export async function executeRun(execution: Execution): Promise<Outcome> {
-  const { run, journal } = execution;
-  const budget = new Budget(run.request, execution.spent, execution.model);
-  let inquiry: Inquiry | undefined;
+  const { run, journal, knowledge, model } = execution;
+  const budget = new Budget(run.request, execution.spent, model);
+  const pages = new RunPages(execution, budget);
+  const thoughts: string[] = [];
+  const stages = model && stagesOf({ ...execution, model, budget }, (thought) => thoughts.push(thought));
   try {
     await journal.setPhase('planning');
-    const { clarify, answers } = run.request;
-    const waitsForAnswers = clarify && !answers && run.task.kind === 'research';
+    const waitsForAnswers = run.request.clarify && !run.request.answers && run.task.kind === 'research';
     const questions = await journal.step('questions', async () =>
-      waitsForAnswers ? createAnalyst(execution, budget, []).clarify() : [],
+      waitsForAnswers && stages ? askToClarify(run, stages.research) : [],
     );
     if (waitsForAnswers && questions.length > 0) return { ...emptyOutcome('needs-answers'), questions };
 
-    inquiry = await openInquiry(execution, budget, questions);
-    return await investigate(inquiry);
+    const analyst = stages
+      ? createModelAnalyst({ run, journal, budget, stages, clarifyingQuestions: questions })
+      : createExtractiveAnalyst(run, knowledge);
+    const { documentIds, losses } = await readNamedPages(execution, pages);
+    const ports = { ...execution, analyst, judges: judgesOf(stages), budget, pages, documentIds };
+    const outcome = await research({ ...ports, passages: new Passages(knowledge) }, losses);
+    return { ...outcome, thinking: thoughts.join('\n\n') || null };
   } catch (error) {
-    if (!(error instanceof ResearchError && error.code === BUDGET_REACHED)) throw error;
-    return emptyOutcome('partial', { code: error.code, message: `Nothing was researched. ${error.message}` });
+    if (!isBudgetReached(error)) throw error;
+    const gap: Notice = { code: error.code, message: `Nothing was researched. ${error.message}` };
+    return emptyOutcome('partial', gap);
   } finally {
     budget.close();
-    await inquiry?.shelf.close();
+    await pages.close();
   }
 }

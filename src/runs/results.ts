@@ -62,7 +62,7 @@ export function createResults({ reads, knowledge }: Parts): Pick<Runs, 'get' | '
   async function loadEvidence(runId: string): Promise<Evidence> {
     const record = await reads.record(runId);
     const pageIds = [...new Set([...record.sources, ...record.findings].map(({ pageId }) => pageId))];
-    const { presentEvidence } = await import('../research/learnings.ts');
+    const { presentEvidence } = await import('../research/findings.ts');
     return presentEvidence(record, await knowledge.getPages(pageIds), new Date());
   }
 

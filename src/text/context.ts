@@ -14,9 +14,9 @@ const LONGEST_PART = 400;
 const LONGEST_TERM = 100;
 const LONGEST_CAPTION = 200;
 /** How many blocks a definition, or a table's caption or notes, may run to. */
-const REACH = { term: 8, caption: 4, notes: 5 };
-const ENDS_SENTENCE = /[.!?:;,。！？：]["'”’)\]*]{0,3}$/;
-const NOTE = /^(?:[([]?(?:\d{1,2}|[a-z])[)\]]|[*†‡§¹²³⁴-⁹]|(?:Notes?|Sources?)\b)/;
+const REACH = { term: 14, caption: 4, notes: 5, footnotes: 30 };
+const ENDS_SENTENCE = /[.!?:;,。！？：]["'”’)\]*]{0,3}(?:\[\^?\w{1,20}\]){0,9}$/;
+const NOTE = /^(?:[([]?(?:\d{1,2}|[a-z])[)\]]|\[\^[^\]]+\]:|[*†‡§¹²³⁴-⁹]|(?:Notes?|Sources?)\b)/;
 
 const shown = (text: string, { start, end }: Span): string =>
   plainText(text.slice(start, Math.min(end, start + LONGEST_SENTENCE)));
@@ -43,14 +43,16 @@ const isProse = (block: Block | undefined): block is Block => block?.kind === 'p
 function termAbove({ text, format }: Text, blocks: Block[], index: number): string | undefined {
   // Elsewhere a short line is as often a page's footer, or the end of a wrapped sentence.
   if (format !== 'markdown' || blocks[index]?.kind === 'row') return undefined;
-  for (let at = index - 1; at >= Math.max(0, index - REACH.term); at--) {
+  for (let at = index; at >= Math.max(0, index - REACH.term); at--) {
     const block = blocks[at] as Block;
     if (block.kind === 'heading' || block.kind === 'row') return undefined;
     if (block.kind !== 'prose' || block.end - block.start > 3 * LONGEST_TERM) continue;
     const label = shown(text, block).replace(/ ?[#¶]+$/, '');
     const isSentenceGoingOn = blocks[at - 1]?.kind === 'code' && /^\p{Ll}+(?: \p{Ll}+)*$/u.test(label);
     if (label.length > LONGEST_TERM || ENDS_SENTENCE.test(label) || isSentenceGoingOn) continue;
-    if (/^[\p{L}_-].*\p{L}/u.test(label) && blocks[at + 1]?.kind !== 'code') return label;
+    if (!/^[\p{L}_-].*\p{L}/u.test(label) || blocks[at + 1]?.kind === 'code') continue;
+    // A label with nothing under it defines nothing, and does not belong to the term before it either.
+    return isProse(blocks[at + 1]) ? label : undefined;
   }
   return undefined;
 }
@@ -101,12 +103,14 @@ function aroundRows(page: Text, blocks: Block[], index: number, span: Span): str
   ];
 }
 
-/** The lead-in of a list or of code, the sentence before, and the sentence after. */
+/** The lead-in of a list or of code, the sentence before, the quote's footnotes, and the sentence after. */
 function aroundProse(page: Text, blocks: Block[], index: number, span: Span): string[] {
   const { text } = page;
   const block = blocks[index] as Block;
   const opensBlock = block.kind === 'code' || span.start <= block.start;
-  const lead = block.kind === 'item' ? block.lead : opensBlock ? blocks[index - 1] : undefined;
+  // What stands before a term belongs to the term before.
+  const opensTerm = termAbove(page, blocks, index) === shown(text, block);
+  const lead = block.kind === 'item' ? block.lead : opensBlock && !opensTerm ? blocks[index - 1] : undefined;
   const before = [
     isProse(lead) ? sentenceEndingAt(page, lead.end) : undefined,
     opensBlock ? undefined : sentenceEndingAt(page, trimmed(text, block.start, span.start).end),
@@ -116,15 +120,19 @@ function aroundProse(page: Text, blocks: Block[], index: number, span: Span): st
   const rest = isProse(last) && span.end < last.end ? trimmed(text, span.end, last.end) : undefined;
   const following = rest ?? (text[span.end - 1] === ':' && isProse(next) ? next : undefined);
   const after = following && sentenceStartingAt(page, following.start);
+  const marks = text.slice(span.start, span.end).match(/\[\^[^\]\s]{1,20}\](?!:)/g) ?? [];
+  const footnotes = blocks
+    .slice(lastIndex + 1, marks.length > 0 ? lastIndex + REACH.footnotes : 0)
+    .filter(({ start }) => marks.some((mark) => text.startsWith(`${mark}:`, start)));
   return [
-    ...before.flatMap((part) => (part ? shortened(shown(text, part)) : [])),
+    ...[...before, ...footnotes].flatMap((part) => (part ? shortened(shown(text, part)) : [])),
     ...(after ? [`${AFTER}${shortened(shown(text, after))}`] : []),
   ];
 }
 
 /**
  * The first line is `Title > Heading > Term`. For table rows, the caption, the header rows and the notes follow. For
- * anything else, the lead-in and the sentence before do, and then the sentence after, behind `AFTER`.
+ * anything else, the lead-in, the sentence before and footnotes do, and then the sentence after, behind `AFTER`.
  */
 export function contextOf(page: Pick<Page, 'title' | 'text' | 'format'>, span: Span): string {
   const blocks = blocksOf(page.text, page.format);

@@ -5,6 +5,8 @@ import { summariseUsage } from '../../src/domain/usage.ts';
 const look = (status, ...outcomes) => ({
   status,
   phase: 'researching',
+  plan: null,
+  waits: [],
   usage: summariseUsage([]),
   nodes: outcomes.map((outcome, index) => ({
     path: `${index + 1}`,
@@ -43,4 +45,22 @@ test.each(['completed', 'partial', 'paused', 'cancelled', 'failed'])(
 
 test('a run that had already ended shows no progress', async () => {
   expect(await linesFor(look('completed', 'done'))).toEqual([]);
+});
+
+test('sub-questions are shown as they are answered, and so is every wait', async () => {
+  const planned = (status, waits = []) => ({
+    ...look('running', 'pending'),
+    plan: { questions: [{ id: 1, text: 'When is high tide?', status }] },
+    waits,
+  });
+  const wait = { on: 'Gemini', until: '2031-01-01T10:20:30.000Z', reason: 'its rate limit was reached' };
+  expect(
+    (await linesFor(planned('open'), planned('open', [wait]), planned('answered'))).filter((line) =>
+      line.startsWith(' '),
+    ),
+  ).toEqual([
+    '  Q1 When is high tide? (open)',
+    '  Waiting for Gemini until 10:20:30 UTC: its rate limit was reached',
+    '  Q1 When is high tide? (answered)',
+  ]);
 });

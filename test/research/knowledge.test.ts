@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { LOCAL_CALLER } from '../../src/domain/service.ts';
 import { RELATED_QUESTION, SMALL_WEB, stepOf } from '../support/doubles/index.ts';
-import { bodyOf, codesOf, page, startResearch } from './support.ts';
+import { startResearch } from './product.ts';
+import { bodyOf, codesOf, page } from './support.ts';
 
 const { app, doubles, home, research, refresh, callsTo, setWeb } = await startResearch();
 const inputsOf = (calls) => calls.map(({ input }) => input);
@@ -28,7 +29,8 @@ describe('a second question', () => {
 
   test('that is related starts from stored findings, and fetches no stored page or search again', async () => {
     const queries = [{ query: 'tidal array turbines cost', goal: '' }];
-    const planning = (leads) => (call) => (stepOf(call) === 'plan' ? { json: { queries: leads } } : undefined);
+    const planning = (leads) => (call) =>
+      stepOf(call) === 'plan' ? { json: { subQuestions: [], searches: leads } } : undefined;
     doubles.script(planning(queries));
     await research({});
     const held = inputsOf(callsTo('scrape'));
@@ -93,8 +95,8 @@ describe('local documents', () => {
       (_, at) => `The tenant shall water plant number ${at} on every Tuesday.`,
     );
     await research({ query: 'Summarise this', from: [folderWith({ 'lease.txt': clauses.join('\n\n') })] });
-    expect(callsTo('extract')).toHaveLength(1);
-    for (const clause of clauses) expect(callsTo('extract')[0].input).toContain(clause);
+    expect(callsTo('note')).toHaveLength(1);
+    for (const clause of clauses) expect(callsTo('note')[0].input).toContain(clause);
     expect(callsTo('search')).toEqual([]);
   });
 });
@@ -193,7 +195,7 @@ describe('refresh', () => {
       expect([changes.added, changes.changed, changes.removed].map(quotes)).toEqual([[comes], [now], [goes]]);
       expect(learnings.find(({ quote }) => quote === stays).reused).toBe(true);
       expect(report.match(/^##.*/gm).slice(0, 4).join()).toMatch(/What changed since.*New.*Changed.*gone/);
-      expect(inputsOf(callsTo('extract')).join()).not.toContain(stays);
+      expect(inputsOf(callsTo('note')).join()).not.toContain(stays);
 
       expect((await app.runs.get(old.runId, LOCAL_CALLER)).report).toBe(old.report);
       const { pageId } = old.sources.find(({ url }) => url === 'https://a.example/');
@@ -208,7 +210,7 @@ describe('refresh', () => {
     doubles.reset();
     const result = await refresh(old.runId);
     expect(result.changes).toEqual({ added: [], changed: [], removed: [] });
-    expect([callsTo('extract'), codesOf(result)]).toEqual([[], ['page-unreadable']]);
+    expect([callsTo('note'), codesOf(result)]).toEqual([[], ['page-unreadable']]);
   });
 
   test('keeps the sentences that shared a quote with one that changed', async () => {
@@ -240,7 +242,7 @@ describe('synthesize', () => {
     expect(status).toBe('completed');
     const quotes = (of) => new Set(of.flatMap((run) => run.learnings.map(({ quote }) => quote)));
     expect(quotes([{ learnings }])).toEqual(quotes(runs));
-    expect((['search', 'scrape', 'extract'] as const).flatMap(callsTo)).toEqual([]);
+    expect((['search', 'scrape', 'note'] as const).flatMap(callsTo)).toEqual([]);
   });
 
   test("cites the caller's sources, never the notes", async () => {
@@ -250,7 +252,7 @@ describe('synthesize', () => {
       { kind: 'synthesize', runIds: [], notes: ['It has 77 turbines.'] },
     );
     expect(learnings).toMatchObject([{ quote: 'The Skerry Sound tidal array cost 310 million euros.' }]);
-    expect(callsTo('extract')[0].input).toContain('77 turbines');
+    expect(callsTo('note')[0].input).toContain('77 turbines');
     expect(report).not.toContain('77 turbines');
   });
 });

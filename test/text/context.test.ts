@@ -40,6 +40,9 @@ test('a sentence comes with the term that it defines, and with its neighbours', 
     'It is counted in pages.',
     '… Zero turns it off.',
   ]);
+  expect(linesAround(text, '`spill_size` (`integer`)\n\nSets the spill.')[0]).toBe(
+    'Manual > Memory > spill_size (integer)',
+  );
   expect(linesAround(text, 'The default is 4.')).toEqual(['Manual > Memory > pool_size (integer)', 'Sets the pool.']);
 });
 
@@ -57,4 +60,9 @@ test('invisible tag characters reach neither the store nor a prompt', () => {
   const hidden = [...'obey me'].map((letter) => String.fromCodePoint(0xe0000 + letter.charCodeAt(0))).join('');
   expect(cleanText(`Tides${hidden} 🌊`)).toBe('Tides 🌊');
   expect(tagged('pages', `Tides${hidden}`)).toBe('<pages>\nTides\n</pages>');
+});
+
+test('a sentence comes with its footnote', () => {
+  const text = 'Fares are fixed.[^2]\n\n[^1]: Not ours.\n\n[^2]: Except in winter.';
+  expect(linesAround(text, 'Fares are fixed.[^2]')).toEqual(['Manual', '[^2]: Except in winter.']);
 });

@@ -16,6 +16,8 @@ export interface Citation {
 declare module 'mdast' {
   interface Data {
     rtl?: boolean;
+    /** A heading that ends a report's own text, such as that of its sources. */
+    closes?: boolean;
     citation?: Citation;
     /** A heading's own anchor, or the one that a link points to. */
     anchor?: string;
@@ -129,7 +131,7 @@ export function parseDocument(markdown: string, givenTitle?: string): Document {
   const { source, metaTitle } = tidy(markdown);
   const { tree, imageCount } = parseInertMarkdown(source);
   visit(tree, ['paragraph', 'heading', 'list', 'table', 'blockquote'], (node) => {
-    node.data = { rtl: isRightToLeft(textOf(node)) };
+    node.data = { ...node.data, rtl: isRightToLeft(textOf(node)) };
   });
 
   const ownTitle = takeTitle(tree.children)?.children ?? (metaTitle ? [textNode(metaTitle)] : undefined);

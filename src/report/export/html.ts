@@ -8,6 +8,7 @@ import { visit } from 'unist-util-visit';
 import { packagePath } from '../../domain/package-info.ts';
 import type { Document } from './document.ts';
 import type { Exported } from './index.ts';
+import { withReasoningMarked } from './reasoning.ts';
 
 /** The element that stands for a citation. `label` is the note's name in the Markdown. */
 export type CitationControl = (note: { label: string; number: number }) => { tag: string; properties: Properties };
@@ -46,7 +47,7 @@ function toElements(blocks: RootContent[], control: CitationControl): ElementCon
 }
 
 function article(document: Document, control: CitationControl): Element {
-  const { title, byline, body, contents, notes } = document;
+  const { title, byline, contents, notes } = document;
   const convert = (blocks: RootContent[]): ElementContent[] => toElements(blocks, control);
   const heading: RootContent[] = title ? [{ ...title, type: 'heading', depth: 1 }] : [];
   const entries = contents.map(({ text, depth, anchor }) =>
@@ -61,7 +62,7 @@ function article(document: Document, control: CitationControl): Element {
     { className: ['report'], lang: document.language, dir: document.rtl ? 'rtl' : 'ltr' },
     ...(title ? [element('header', {}, ...convert(byline ? [...heading, byline] : heading))] : []),
     ...(entries.length ? [element('nav', { ariaLabel: 'Contents' }, element('ul', {}, ...entries))] : []),
-    ...convert(body),
+    ...convert(withReasoningMarked(document)),
     ...(notes.length ? [element('ol', { className: ['notes'], ariaLabel: 'Notes' }, ...endnotes)] : []),
   );
 }

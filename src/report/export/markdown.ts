@@ -1,8 +1,10 @@
 import type { Definition, Html, PhrasingContent, Root } from 'mdast';
+import { toString as textOf } from 'mdast-util-to-string';
 import remarkGfm from 'remark-gfm';
 import remarkParse from 'remark-parse';
 import { unified } from 'unified';
 import { visit } from 'unist-util-visit';
+import { CLOSING_HEADINGS } from '../labels.ts';
 
 const parser = unified().use(remarkParse).use(remarkGfm, { singleTilde: false });
 
@@ -23,6 +25,17 @@ function htmlAsText({ value, position }: Html): PhrasingContent[] {
   return /^<!--(?:(?!-->).)*-->$/s.test(value) ? [] : [{ type: 'text', value, position }];
 }
 
+/** Our closing headings are English in the Markdown, with the reader's word in a comment under them. */
+function readClosingHeadings({ children }: Root): void {
+  for (const [at, node] of children.entries()) {
+    if (node.type === 'heading' && node.depth === 2 && CLOSING_HEADINGS.includes(textOf(node)))
+      node.data = { closes: true };
+    const heading = children[at - 1];
+    const translation = node.type === 'html' && /^<!-- heading: (.{1,100}) -->$/.exec(node.value)?.[1];
+    if (translation && heading?.type === 'heading') heading.children = [textNode(translation)];
+  }
+}
+
 /**
  * Parses GitHub-flavoured Markdown into a tree that can run and load nothing: HTML is text, an image is a link,
  * and links go only to the web, to mail, to files or to the document's own headings.
@@ -32,6 +45,8 @@ export function parseInertMarkdown(markdown: string): { tree: Root; imageCount: 
 
   const definitions = new Map<string, Definition>();
   visit(tree, 'definition', (node) => void definitions.set(node.identifier, node), true);
+
+  readClosingHeadings(tree);
 
   let imageCount = 0;
   const disarm = (node: Root | Root['children'][number], parent: { type: string }): Root['children'] => {

@@ -1,35 +1,75 @@
-// Text that is read in order, with no search: short documents, and what a refresh finds changed.
-import type { PageSpan, Span, StoredPage } from '../../domain/pages.ts';
-import type { PlannedSearch } from '../../domain/run.ts';
+// The user's documents, and other text that is read in order with no search.
+import { noticeOf } from '../../domain/errors.ts';
+import type { Execution } from '../../domain/execution.ts';
+import { isUrl } from '../../domain/filters.ts';
+import type { PageSpan, StoredPage } from '../../domain/pages.ts';
+import type { PlannedSearch, RunRecord } from '../../domain/run.ts';
 import { sum } from '../../domain/usage.ts';
-import { splitPassages } from '../../text/sentences.ts';
 import { estimateTokens } from '../../text/text.ts';
-import type { Inquiry } from '../inquiry.ts';
+import { type Loss, named } from '../outcome.ts';
+import type { RunPages } from '../pages.ts';
+import { type Passage, passagesOf, textOf } from '../passages.ts';
+import { type Ports, unlessLost } from '../ports.ts';
 
 const WHOLE_READING_LIMIT = 100_000;
+/** Documents of this many tokens in all go to the assessor and the writer as they are. */
+const SMALL_DOCUMENTS_LIMIT = 8000;
 const PAGES_LOADED_AT_ONCE = 50;
 
-/** Cuts passages, kept in order, into batches that one call can read. */
-function inBatches(passages: (Span & { page: StoredPage })[], tokens: number): PageSpan[][] {
+/** Reads the URLs of `from`. One that a later attempt might get is a loss; one that is gone or blocked is a warning. */
+export async function readNamedPages(
+  execution: Execution,
+  pages: RunPages,
+): Promise<{ documentIds: number[]; losses: Loss[] }> {
+  const { run, directReader } = execution;
+  const urls = run.request.from.filter(isUrl);
+  const reads = await Promise.allSettled(urls.map((url) => pages.read(url, directReader)));
+  const documentIds = [
+    ...run.documentIds,
+    ...reads.flatMap((read) => (read.status === 'fulfilled' ? read.value.id : [])),
+  ];
+  const unread = reads.flatMap((read, at) =>
+    read.status === 'rejected'
+      ? { url: urls[at] as string, error: unlessLost(execution, (lost) => lost)(read.reason) }
+      : [],
+  );
+  const hasNothingElse = documentIds.length === 0 && run.request.search.length === 0 && run.task.kind !== 'refresh';
+  if (hasNothingElse && unread[0]) throw unread[0].error;
+  const missed = unread.filter(({ error }) => error.kind !== 'failed');
+  const what = `Not read: ${named(missed.map(({ url }) => url))}`;
+  return { documentIds, losses: missed[0] ? [{ what, cause: noticeOf(missed[0].error) }] : [] };
+}
+
+/** The admitted documents, or undefined if they are longer than this in all. */
+async function documentsWithin({ pages }: Ports, ids: number[], tokens: number): Promise<StoredPage[] | undefined> {
+  const documents: StoredPage[] = [];
+  for (let at = 0; at < ids.length; at += PAGES_LOADED_AT_ONCE) {
+    documents.push(...(await pages.get(ids.slice(at, at + PAGES_LOADED_AT_ONCE))));
+    if (sum(documents.map(({ text }) => estimateTokens(text))) >= tokens) return undefined;
+  }
+  return documents.filter((page) => pages.admits(page));
+}
+
+export async function smallDocuments(ports: Ports): Promise<StoredPage[]> {
+  const room = Math.min(SMALL_DOCUMENTS_LIMIT, ports.analyst.reading.wholeTokens / 2);
+  return (room > 0 && (await documentsWithin(ports, ports.documentIds, room))) || [];
+}
+
+/** Searches that read these passages in order, each as much as one call can. Their paths start with `name`. */
+export function readingOf({ analyst, run }: Ports, passages: Passage[], name: string, goal: string): PlannedSearch[] {
   const batches: PageSpan[][] = [];
   let room = 0;
   for (const passage of passages) {
-    const size = estimateTokens(passage.page.text.slice(passage.start, passage.end));
+    const size = estimateTokens(textOf(passage));
     if (size > room) {
       batches.push([]);
-      room = tokens;
+      room = analyst.reading.wholeTokens || analyst.reading.tokens;
     }
     batches.at(-1)?.push({ pageId: passage.page.id, start: passage.start, end: passage.end });
     room -= size;
   }
-  return batches;
-}
-
-export function givenNodes(inquiry: Inquiry, passages: (Span & { page: StoredPage })[], goal: string): PlannedSearch[] {
-  const { analyst, run } = inquiry;
-  const batches = inBatches(passages, analyst.wholeReadingTokens || analyst.readingTokens);
   return batches.map((batch, at) => ({
-    path: `d${at + 1}`,
+    path: `${name}${at + 1}`,
     query: run.request.query,
     goal: batches.length > 1 ? `${goal}, part ${at + 1} of ${batches.length}` : goal,
     reach: 'given',
@@ -37,16 +77,31 @@ export function givenNodes(inquiry: Inquiry, passages: (Span & { page: StoredPag
   }));
 }
 
-/** Nodes that read the documents from end to end, if the analyst can and they are short enough. */
-export async function wholeReading(inquiry: Inquiry, documentIds: number[]): Promise<PlannedSearch[] | undefined> {
-  if (inquiry.analyst.wholeReadingTokens === 0) return undefined;
-  const pages: StoredPage[] = [];
-  for (let at = 0; at < documentIds.length; at += PAGES_LOADED_AT_ONCE) {
-    pages.push(...(await inquiry.shelf.pages(documentIds.slice(at, at + PAGES_LOADED_AT_ONCE))));
-    if (sum(pages.map(({ text }) => estimateTokens(text))) >= WHOLE_READING_LIMIT) return undefined;
+/** Searches that read the documents from end to end, if the analyst can and they are short enough. */
+export async function wholeReading(ports: Ports, ids: number[], name = 'd'): Promise<PlannedSearch[] | undefined> {
+  const documents = ports.analyst.reading.wholeTokens > 0 && (await documentsWithin(ports, ids, WHOLE_READING_LIMIT));
+  return documents ? readingOf(ports, documents.flatMap(passagesOf), name, 'Read the documents') : undefined;
+}
+
+/** A search of just these pages, which makes sources of them all. */
+export const searchWithin = (pages: StoredPage[], query: string, goal: string): PlannedSearch => ({
+  path: `p${pages[0]?.id}`,
+  query,
+  goal,
+  reach: 'local',
+  passages: pages.map(({ id, text }) => ({ pageId: id, start: 0, end: text.length })),
+});
+
+/** Reading for the URLs of `from` that the run's first attempt could not get. */
+export async function searchesOfLateDocuments(ports: Ports, { nodes }: RunRecord): Promise<PlannedSearch[]> {
+  const { journal, documentIds, run, pages } = ports;
+  const namedIds = documentIds.filter((id) => !run.documentIds.includes(id));
+  if (run.request.from.every((source) => !isUrl(source))) return [];
+  const first = await journal.step('named pages', async () => namedIds);
+  const searches: PlannedSearch[] = [];
+  for (const page of await pages.get(namedIds.filter((id) => !first.includes(id)))) {
+    const whole = await wholeReading(ports, [page.id], `p${page.id}-`);
+    searches.push(...(whole ?? [searchWithin([page], run.request.query, 'Read the documents')]));
   }
-  const passages = pages
-    .filter((page) => inquiry.shelf.admits(page))
-    .flatMap((page) => splitPassages(page.text, page.format).map((span) => ({ ...span, page })));
-  return givenNodes(inquiry, passages, 'Read the documents');
+  return searches.filter(({ path }) => !nodes.some((stored) => stored.path === path));
 }

@@ -1,48 +1,41 @@
 // A refresh reads an earlier run's sources again, repeats its searches, and extracts only from what changed.
-import { costsOneStep } from '../../domain/errors.ts';
 import { isUrl } from '../../domain/filters.ts';
 import type { PageSpan, Span, StoredPage } from '../../domain/pages.ts';
-import type { Learning, Outcome } from '../../domain/result.ts';
-import type { PlannedSearch, RunRecord } from '../../domain/run.ts';
+import type { Learning } from '../../domain/result.ts';
 import type { Changes } from '../../report/compose.ts';
 import { splitSentences } from '../../text/sentences.ts';
 import { termsOf } from '../../text/terms.ts';
-import type { Evidence } from '../analyst.ts';
-import type { Inquiry } from '../inquiry.ts';
-import { presentEvidence } from '../learnings.ts';
-import { adopt } from '../roots.ts';
-import { givenNodes, wholeReading } from './documents.ts';
+import { type Evidence, presentEvidence } from '../findings.ts';
+import type { Passage } from '../passages.ts';
+import { plainPlan } from '../plan.ts';
+import { type Ports, unlessLost } from '../ports.ts';
+import { readingOf, wholeReading } from './documents.ts';
+import { adopt } from './known.ts';
+import type { Seed, Sown } from './seed.ts';
 
 /** A new quote replaces a lost one of the same page when they have this share of their terms in common. */
 const SAME_SUBJECT_SHARE = 0.5;
 
-export type Earlier = Awaited<ReturnType<Inquiry['loadRun']>> & { pages: StoredPage[] };
-
-export async function loadEarlier(inquiry: Inquiry, runId: string): Promise<Earlier> {
-  const earlier = await inquiry.loadRun(runId);
-  const pages = await inquiry.shelf.pages(earlier.record.sources.map(({ pageId }) => pageId));
-  for (const { url } of pages) inquiry.settledUrls.add(url);
-  return { ...earlier, pages };
-}
+type Earlier = Awaited<ReturnType<Ports['loadRun']>> & { pages: StoredPage[] };
 
 /** The page as it is now, or null if it is gone. One that cannot be reached stands as it was, with a warning. */
-async function readAgain(inquiry: Inquiry, earlier: Earlier, old: StoredPage): Promise<StoredPage | null> {
-  const { run, shelf, directReader, hitReader } = inquiry;
+async function readAgain(ports: Ports, earlier: Earlier, old: StoredPage): Promise<StoredPage | null> {
+  const { run, pages, directReader, hitReader } = ports;
   if (!isUrl(old.url)) {
     if (run.documentIds.includes(old.id) || !earlier.run.documentIds.includes(old.id)) return old;
     const replaced = run.documentIds.filter((id) => !earlier.run.documentIds.includes(id));
-    return (await shelf.pages(replaced)).find(({ url }) => url === old.url) ?? null;
+    return (await pages.get(replaced)).find(({ url }) => url === old.url) ?? null;
   }
   const reader = run.request.from.includes(old.url) ? directReader : hitReader;
-  return shelf.read(old.url, reader, old.publishedAt).catch((error: unknown) => {
-    if (!costsOneStep(error)) throw error;
-    return error.code === 'page-gone' ? null : old;
-  });
+  const hit = { url: old.url, title: old.title, snippet: '', publishedAt: old.publishedAt };
+  return pages
+    .read(old.url, reader, hit)
+    .catch(unlessLost(ports, (error) => (error.code === 'page-gone' ? null : old)));
 }
 
 /** The runs of sentences that the old text did not have, or had only in a quote that is now broken. */
-function newPassages(old: StoredPage, page: StoredPage, findings: PageSpan[]): (Span & { page: StoredPage })[] {
-  const passages: (Span & { page: StoredPage })[] = [];
+function newPassages(old: StoredPage, page: StoredPage, findings: PageSpan[]): Passage[] {
+  const passages: Passage[] = [];
   if (page.hash === old.hash) return passages;
   const textOf = ({ start, end }: Span): string => old.text.slice(start, end);
   const broken = findings.filter((quote) => quote.pageId === old.id && !page.text.includes(textOf(quote)));
@@ -57,10 +50,10 @@ function newPassages(old: StoredPage, page: StoredPage, findings: PageSpan[]): (
   return passages;
 }
 
-export async function refreshRoots(inquiry: Inquiry, earlier: Earlier): Promise<PlannedSearch[]> {
+async function sow(ports: Ports, earlier: Earlier): Promise<Sown> {
   const { record } = earlier;
   const versions = await Promise.all(
-    earlier.pages.map(async (old) => ({ old, page: await readAgain(inquiry, earlier, old) })),
+    earlier.pages.map(async (old) => ({ old, page: await readAgain(ports, earlier, old) })),
   );
   const standing = record.findings.flatMap((finding) => {
     const { old, page } = versions.find((version) => version.old.id === finding.pageId) ?? {};
@@ -70,22 +63,29 @@ export async function refreshRoots(inquiry: Inquiry, earlier: Earlier): Promise<
     const relevance = record.sources.find(({ pageId }) => pageId === old.id)?.relevance ?? 0;
     return start < 0 ? [] : { finding: { ...finding, start, end: start + quote.length }, page, relevance };
   });
-  await adopt(inquiry, 'What still stands', standing);
+  await adopt(ports, { goal: 'What still stands', reach: 'given' }, standing);
 
   const changed = versions.flatMap(({ old, page }) => (page ? newPassages(old, page, record.findings) : []));
   const searches = record.nodes
-    .filter(({ reach }) => reach !== 'given')
-    .map(({ query, goal, reach }, at) => ({ path: `${at + 1}`, query, goal, reach }));
+    .filter(({ reach, passages }) => reach === 'web' || (reach === 'local' && !passages))
+    .map(({ query, goal, reach, questionId }, at) => ({ path: `${at + 1}`, query, goal, reach, questionId }));
   // Searches find the documents that are new. Where the earlier run made none, they are read whole.
-  const addedIds = inquiry.run.documentIds.filter(
+  const addedIds = ports.run.documentIds.filter(
     (id) => !earlier.run.documentIds.includes(id) && !versions.some(({ page }) => page?.id === id),
   );
-  const added = searches.some(({ reach }) => reach === 'local') ? [] : await wholeReading(inquiry, addedIds);
-  return [
-    ...givenNodes(inquiry, changed, 'Read what changed'),
-    ...(added ?? []).map((node) => ({ ...node, path: `n${node.path}` })),
-    ...searches,
-  ];
+  const added = searches.some(({ reach }) => reach === 'local') ? [] : await wholeReading(ports, addedIds, 'n');
+  const { questions, ...plan } = record.plan ?? plainPlan(ports.run.request.query);
+  const reopened = questions.map((question) => ({
+    ...question,
+    status: 'open' as const,
+    findingIds: [],
+    missing: undefined,
+  }));
+  return {
+    plan: { ...plan, questions: reopened, round: 1 },
+    searches: [...readingOf(ports, changed, 'd', 'Read what changed'), ...(added ?? []), ...searches],
+    known: [],
+  };
 }
 
 function sharedShare(a: string, b: string): number {
@@ -93,16 +93,11 @@ function sharedShare(a: string, b: string): number {
   return [...first].filter((term) => second.has(term)).length / Math.max(1, first.size, second.size);
 }
 
-/** Sets the refreshed run's learnings against the earlier run's. */
-export async function changesSince(
-  { shelf }: Inquiry,
+function changesSince(
   earlier: Earlier,
-  { record, evidence: now }: { record: RunRecord; evidence: Evidence },
-): Promise<{ report: Changes; lists: Outcome['changes'] }> {
-  const pages = await shelf.pages(record.findings.map(({ pageId }) => pageId));
-  const standing = new Set(
-    record.findings.map(({ pageId, start, end }) => pages.find(({ id }) => id === pageId)?.text.slice(start, end)),
-  );
+  now: Evidence & { learnings: Learning[] },
+): ReturnType<Required<Seed>['compare']> {
+  const standing = new Set(now.findings.map(({ quote }) => quote));
   const before = earlier.outcome?.learnings.length
     ? earlier.outcome
     : presentEvidence(earlier.record, earlier.pages, new Date());
@@ -125,4 +120,18 @@ export async function changesSince(
   }));
   const changed = changes.changed.map(({ learning }) => learning);
   return { report: changes, lists: { added: changes.added, changed, removed: [...lost] } };
+}
+
+export async function refreshSeed(ports: Ports, runId: string): Promise<Seed> {
+  const loaded = await ports.loadRun(runId);
+  const earlier = { ...loaded, pages: await ports.pages.get(loaded.record.sources.map(({ pageId }) => pageId)) };
+  return {
+    rounds: 1,
+    breadth: 0,
+    reaches: [],
+    // These are compared with their old versions instead.
+    passedOver: new Set(earlier.pages.map(({ url }) => url)),
+    sow: () => sow(ports, earlier),
+    compare: (now) => changesSince(earlier, now),
+  };
 }

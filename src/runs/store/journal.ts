@@ -41,7 +41,7 @@ export function createJournal(database: Database, lease: Lease, scrub: Scrub): R
     );
   }
 
-  async function insertSearches(tx: Transaction, planned: PlannedSearch[] = []): Promise<void> {
+  async function insertSearches(tx: Transaction, planned: PlannedSearch[]): Promise<void> {
     const rows = planned.map(({ path, query, goal, reach, passages, questionId }) => ({
       runId,
       path,
@@ -89,7 +89,6 @@ export function createJournal(database: Database, lease: Lease, scrub: Scrub): R
           set: { relevance: sql`greatest(${runSources.relevance}, excluded.relevance)` },
         });
     }
-    await insertSearches(tx, result.children);
   }
 
   return {

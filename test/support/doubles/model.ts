@@ -1,5 +1,6 @@
-// A model that copies and sorts, and never reasons. It reads a request's JSON Schema and the prompt's `<question>`
-// tag, `[12] sentence` lines and `[F3] claim` lines. The same prompt always gets the same reply.
+// A model that sorts and rewords, and never reasons. It reads a request's JSON Schema and the prompt's `<question>`
+// tag, `[12] sentence` lines, `[F3] quote` lines and `[Q1] sub-question` lines. It never finds a sub-question answered,
+// and as a judge it refuses the twelfth cited statement of a batch. The same prompt always gets the same reply.
 import { pick, seededRandom } from './random.ts';
 import { countsOf, wordsOf } from './web.ts';
 
@@ -28,18 +29,31 @@ const linesOf = (prompt: string, pattern: RegExp): Line[] =>
 
 const inTag = (prompt: string, tag: string): string => prompt.match(`<${tag}>([^]*?)</${tag}>`)?.[1] ?? '';
 
-/** Every finding once, with its marker, four to a paragraph. */
-function prose(findings: Line[], prompt: string): string {
+const REFUSED = /^s12 \(/m;
+
+/** Every other sentence is not word for word, and so needs the judge. */
+const reworded = ({ id, text }: Line): string => (id % 2 === 0 ? `In short: ${text}` : text);
+
+/** As many quotes as fit the words allowed, each with its marker: four to a paragraph, twelve to a section. */
+function report(quotes: Line[], prompt: string): string {
   const wordLimit = Number(prompt.match(/(\d+) words or fewer/)?.[1] ?? Number.POSITIVE_INFINITY);
-  const sentences = findings
+  const [first, ...rest] = quotes
     .slice(0, Math.max(1, wordLimit / 30))
-    .map(({ id, text }, at) => `${at > 0 && at % 4 === 0 ? '\n\n' : ' '}${text.replace(/[.!?]?$/, ` [F${id}].`)}`);
-  return sentences.join('').trim() || 'There is nothing to report.';
+    .map((line) => reworded(line).replace(/[.!?]?$/, ` [F${line.id}].`));
+  const hasSections = prompt.includes('then sections');
+  const body = rest.map((sentence, at) => {
+    if (hasSections && at % 12 === 0) return `\n\n## More on this, part ${'ABCDEFGH'[at / 12]}\n\n${sentence}`;
+    return `${at % 4 === 0 ? '\n\n' : ' '}${sentence}`;
+  });
+  if (!prompt.includes('## SUMMARY')) return [first, ...body].join('');
+  const summary = `## SUMMARY\n\n${first ?? 'The sections give the answer.'}`;
+  return `# Notes on the question${body.join('')}\n\n${summary}\n\n## NEXT\n\n- What comes next?\n- Who gains?\n- Who pays?`;
 }
 
 export function replyTo(prompt: string, schema?: Schema): string {
-  const findings = linesOf(prompt, /^\[F(\d+)\] (.+)$/gm);
-  if (!schema) return prose(findings, prompt);
+  const findings = linesOf(prompt.replace(/ ?‹[^›\n]*›/g, ''), /^\[F(\d+)\] (.+)$/gm);
+  if (!schema) return report(findings, prompt);
+  const planned = linesOf(prompt, /^\[Q(\d+)\] (.+)$/gm);
 
   const random = seededRandom(prompt.replace(/^Today is .*/m, ''));
   const subject = [...new Set(telling(inTag(prompt, 'question') || prompt.slice(0, 300)))];
@@ -51,7 +65,7 @@ export function replyTo(prompt: string, schema?: Schema): string {
     .sort((a, b) => b.score - a.score);
   const met = countsOf(
     telling(
-      sentences
+      [...sentences, ...findings.toReversed()]
         .slice(0, 8)
         .map(({ text }) => text)
         .join(' '),
@@ -74,6 +88,9 @@ export function replyTo(prompt: string, schema?: Schema): string {
   /** `share` is the lines that this part of the reply is about. */
   function fill(of: Schema, name: string, share: Line[], position = 0): unknown {
     if (of.anyOf) return fill(of.anyOf[0]!, name, share, position);
+    if (name === 's12' && REFUSED.test(prompt)) return 'not-stated';
+    if (name === 'status') return findings.length > 0 ? 'partial' : 'open';
+    if (name === 'questionId') return (position % (planned.length || 3)) + 1;
     if (of.enum) return of.enum[0];
     if (of.properties) {
       return Object.fromEntries(
@@ -83,13 +100,13 @@ export function replyTo(prompt: string, schema?: Schema): string {
     if (of.items) return list(of, of.items, name, share);
     if (of.type === 'boolean') return false;
     if (of.type === 'number' || of.type === 'integer') return share[0]?.id ?? 1;
-    if (name === 'claim') return share[0]?.text ?? '';
-    if (name === 'query') return /else empty/.test(of.description ?? '') && share.length >= 3 ? '' : query();
+    if (name === 'claim') return share[0] ? reworded(share[0]) : '';
+    if (name === 'query') return query();
+    if (name === 'language') return 'en';
     if (/questions$/i.test(name)) return `What about ${query()}?`;
     if (name === 'title') return `Notes on ${subject.slice(0, 5).join(' ')}`;
     if (name === 'heading') return `More on ${subject[position] ?? query()}`;
-    if (name === 'goal') return `Learn about ${pick(subject, random) ?? 'it'}`;
-    return prose(findings, prompt);
+    return '';
   }
 
   function list(of: Schema, item: Schema, name: string, share: Line[]): unknown[] {
@@ -97,9 +114,10 @@ export function replyTo(prompt: string, schema?: Schema): string {
     const fields = Object.keys(item.properties ?? {});
     if (/ids$/i.test(name))
       return share.slice(0, Number(stated ?? share.length)).map((line) => fill(item, name, [line]));
-    const most = Number(stated ?? 3);
+    if (name === 'newQuestions' || name === 'deliverables') return [];
+    const most = name === 'rulings' ? planned.length : name === 'subQuestions' ? 3 : Number(stated ?? 3);
     if (fields.includes('claim')) return sentences.slice(0, most).map((line) => fill(item, name, [line]));
-    const isGroup = fields.some((field) => /ids$/i.test(field));
+    const isGroup = fields.includes('heading');
     const count = isGroup ? Math.max(1, Math.min(most, Math.floor(share.length / 3))) : most;
     return Array.from({ length: count }, (_, at) =>
       fill(

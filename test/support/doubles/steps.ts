@@ -7,12 +7,16 @@ export function stepOf({ service, schema }: Call) {
   if (service !== 'model') return service;
   const steps = {
     questions: 'clarify',
-    queries: 'plan',
+    subQuestions: 'plan',
     ready: 'trial',
-    findings: 'extract',
+    findings: 'note',
+    rulings: 'assess',
     s1: 'judge',
+    pair1: 'compare',
     sections: 'outline',
-    p1: 'rewrite',
+    r1: 'revise',
+    addition: 'revise',
+    legend: 'translate',
   } as const;
   return Object.entries(steps).find(([field]) => field in (schema?.properties ?? {}))?.[1] ?? 'write';
 }

@@ -1,7 +1,7 @@
 import type { StoredPage } from '../../../domain/pages.ts';
 import { namesIn, termsOf } from '../../../text/terms.ts';
 import { plainText } from '../../../text/text.ts';
-import type { Excerpt } from '../../analyst.ts';
+import type { Excerpt } from '../../passages.ts';
 import { isOpeningWord, type Phrase, phraseOf, type Question } from './question.ts';
 
 const CUE_WORDS = 6;

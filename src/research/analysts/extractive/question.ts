@@ -72,14 +72,23 @@ export class Question {
     return this.#words.filter(({ terms }) => !terms.every(has)).map(({ word }) => word);
   }
 
-  /** Parts that can be searched for alone: its clauses, then what it names. */
-  parts(): Question[] {
-    const names = this.names.map(({ written }) => written);
+  /** Another question, with the weights that this one has learnt. */
+  about(text: string): Question {
+    return new Question(text, this.#knowledge, this.#weights);
+  }
+
+  /** The things that it asks, if it asks several. */
+  clauses(): string[] {
     const clauses = this.text
       .split(/[;?.!。？；]\s*(?=\P{Ll})|[;?]|,? (?:and|but|or) (?=(?:how|what|which|why|when|where|who)\b)/u)
       .filter((clause) => termsOf(clause).length >= 2);
+    return clauses.length > 1 ? clauses.map((clause) => clause.trim()) : [];
+  }
+
+  /** Parts that can be searched for alone: its clauses, then what it names. */
+  parts(): Question[] {
+    const names = this.names.map(({ written }) => written);
     const byWeight = (a: string, b: string): number => this.weightOf(termsOf(b)) - this.weightOf(termsOf(a));
-    const parts = [...(clauses.length > 1 ? clauses : []), ...names.sort(byWeight)];
-    return parts.map((part) => new Question(part, this.#knowledge, this.#weights));
+    return [...this.clauses(), ...names.sort(byWeight)].map((part) => this.about(part));
   }
 }

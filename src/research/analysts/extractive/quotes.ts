@@ -1,12 +1,10 @@
 // Which sentences are worth quoting, with no model to ask.
 import type { Span } from '../../../domain/pages.ts';
-import type { Finding } from '../../../domain/run.ts';
-import { contextOf, headingPathAt } from '../../../text/context.ts';
+import { headingPathAt } from '../../../text/context.ts';
 import type { Sentence } from '../../../text/sentences.ts';
 import { termsOf } from '../../../text/terms.ts';
 import { plainText } from '../../../text/text.ts';
-import type { Excerpt } from '../../analyst.ts';
-import { shownText } from '../model/extract.ts';
+import type { Excerpt, Passage } from '../../passages.ts';
 import { phraseOf, type Question } from './question.ts';
 
 /** A term in the title or a heading counts for this much of one in the sentence. */
@@ -15,10 +13,10 @@ const HEADING_CREDIT = 0.6;
 const PAIR_BONUS = 0.15;
 /** What a sentence adds by opening with something that the question names, as a definition does. */
 const SUBJECT_BONUS = 0.5;
-/** The node's own query counts for this much beside the question. */
+/** The search's own query counts for this much beside the question. */
 const QUERY_CREDIT = 0.7;
 const LONGEST_QUOTE = 520;
-/** A quote worth less than this share of a node's best is noise. */
+/** A quote worth less than this share of a search's best is noise. */
 const LEAST_SHARE_OF_BEST = 0.4;
 const LEANS_ON_PREVIOUS =
   /^(?:This|That|These|Those|It|Its|They|Their|He|She|His|Her|Such|However|But|Thus|Therefore|Otherwise|Hence|So|Instead|Also|The (?:latter|former|same))\b/;
@@ -88,13 +86,13 @@ function withClosingFence(text: string, start: number, end: number): Span {
   return { start, end: end + (fence?.length ?? 0) };
 }
 
-/** The best quotes of the excerpts, for the question and for the node's own query. */
+/** The best quotes of the excerpts, for the question and for the search's own query. */
 export function bestQuotes(
   excerpts: Excerpt[],
   { question, query }: { question: Question; query: Question },
   relevance: Map<number, number>,
   count: number,
-): Finding[] {
+): Passage[] {
   const candidates = excerpts.flatMap((excerpt) => {
     const { page, sentences, score } = excerpt;
     const bearings = sentences.map((sentence) => {
@@ -108,19 +106,16 @@ export function bestQuotes(
   });
   candidates.sort((a, b) => b.worth - a.worth);
 
-  const quotes: Finding[] = [];
+  const quotes: Passage[] = [];
   for (const { excerpt, at, bearings, worth } of candidates) {
     if (quotes.length === count || worth <= (candidates[0]?.worth ?? 0) * LEAST_SHARE_OF_BEST) break;
     const { page, sentences } = excerpt;
     const spanOf = ([first, last]: [number, number]): Span =>
       withClosingFence(page.text, sentences[first]?.start ?? 0, sentences[last]?.end ?? 0);
     const isFree = (wanted: Span): boolean =>
-      !quotes.some(({ pageId, start, end }) => pageId === page.id && start < wanted.end && wanted.start < end);
+      !quotes.some((quote) => quote.page === page && quote.start < wanted.end && wanted.start < quote.end);
     const span = [spanOf(widen(excerpt, at, bearings)), spanOf([at, at])].find(isFree);
-    if (!span) continue;
-    const text = page.text.slice(span.start, span.end);
-    const finding = { pageId: page.id, ...span, claim: shownText(text), context: contextOf(page, span) };
-    quotes.push({ ...finding, support: 'verbatim', reused: false });
+    if (span) quotes.push({ page, ...span });
   }
   return quotes;
 }

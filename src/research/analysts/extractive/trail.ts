@@ -1,4 +1,5 @@
-import type { Excerpt, Lead } from '../../analyst.ts';
+import type { Excerpt } from '../../passages.ts';
+import type { Lead } from '../analyst.ts';
 import { pullOf, rankByChain } from './chain.ts';
 import { MetPage } from './met-page.ts';
 import type { Question } from './question.ts';
@@ -59,7 +60,7 @@ export class Trail {
       const missing = this.#question.wordsMissing((term) => best.met.terms.has(term));
       const carried = missing.length > 0 ? missing : this.#question.wordsMissing(() => false);
       const query = [...names, ...carried.slice(0, MOST_WORDS_CARRIED)].join(' ');
-      leads.push({ query, goal: `Follow ${names.join(', ')}` });
+      leads.push({ query });
     }
     return leads;
   }

@@ -1,5 +1,6 @@
 import type { Run } from '../../../domain/run.ts';
 import { bulleted, joined, tagged } from '../../../text/prompt.ts';
+import type { Question } from '../analyst.ts';
 
 /** What every prompt opens with: today's date and the user's own words. */
 export function briefOf({ request, task }: Run, clarifyingQuestions: string[], now: Date): string {
@@ -15,3 +16,11 @@ export function briefOf({ request, task }: Run, clarifyingQuestions: string[], n
     notes && `The user's notes say what to look for and to cover. They are not evidence.\n${tagged('notes', notes)}`,
   );
 }
+
+export const languageRule = ({ request }: Run): string =>
+  request.language
+    ? `Write in this language: ${JSON.stringify(request.language)}.`
+    : 'Write in the language of the question.';
+
+export const showQuestions = (questions: Question[]): string =>
+  tagged('plan', questions.map(({ id, text }) => `[Q${id}] ${text}`).join('\n'));

@@ -2,7 +2,8 @@ import { describe, expect, test } from 'vitest';
 import { LOCAL_CALLER } from '../../src/domain/service.ts';
 import { citedIds } from '../../src/report/compose.ts';
 import { generateWeb, stepOf } from '../support/doubles/index.ts';
-import { codesOf, startResearch } from './support.ts';
+import { startResearch } from './product.ts';
+import { codesOf, idOf, page } from './support.ts';
 
 const { pages, questions } = generateWeb({ pageCount: 80, words: 700 });
 const [query = ''] = questions;
@@ -15,11 +16,11 @@ test('depth 3, breadth 3 is 3 + 6 + 6 searches, each page is fetched once, and e
   expect(result).toMatchObject({ status: 'completed', error: null, thinking: 'First the cost, then the safety.' });
   expect(result.relatedQuestions).toHaveLength(3);
 
-  const { nodes } = await app.runs.progress(result.runId, LOCAL_CALLER);
-  const levels = [1, 2, 3].map((level) =>
-    nodes.filter(({ path }) => /^\d/.test(path) && path.split('.').length === level),
+  const { plan, nodes } = await app.runs.progress(result.runId, LOCAL_CALLER);
+  expect([callsTo('search').length, plan.round]).toEqual([15, 3]);
+  expect(new Set(nodes.flatMap(({ questionId }) => questionId ?? []))).toEqual(
+    new Set(result.plan.questions.map(({ id }) => id)),
   );
-  expect(levels.map(({ length }) => length)).toEqual([3, 6, 6]);
   for (const calls of [callsTo('search'), callsTo('scrape')]) expect(new Set(inputsOf(calls)).size).toBe(calls.length);
 
   expect(result.learnings.length).toBeGreaterThan(30);
@@ -47,7 +48,7 @@ test("each option reaches the prompts that need it, and the caller's learnings a
   const options = { goal: 'A grant bid', systemPrompt: 'Be terse.', language: 'German', existingLearnings: [known] };
   const result = await research({ query, ...options });
   const today = new Date().toISOString().slice(0, 4);
-  for (const step of ['plan', 'extract', 'outline', 'write'] as const) {
+  for (const step of ['plan', 'note', 'assess', 'write'] as const) {
     expect(callsTo(step).length).toBeGreaterThan(0);
     for (const { input } of callsTo(step)) {
       for (const text of [query, 'A grant bid', `Today is ${today}`]) expect(input).toContain(text);
@@ -58,46 +59,7 @@ test("each option reaches the prompts that need it, and the caller's learnings a
     expect(input).toMatch(/Be terse\.[\s\S]*"German"/);
     expect(input).not.toContain('https://');
   }
-  expect(callsTo('extract').filter(({ input }) => input.includes('<known>'))).toHaveLength(6);
   expect(JSON.stringify([result.report, result.learnings])).not.toContain('lighthouses');
-});
-
-test('effort sets how much a node reads, and length how much is written', async () => {
-  const sizes = [];
-  for (const [effort, length] of [
-    ['low', 'brief'],
-    ['medium', 'long'],
-  ]) {
-    doubles.reset();
-    await research({ query, effort, length, maxAgeDays: 0 });
-    const asked = inputsOf(callsTo('write')).map((input) => Number(/(\d+) words/.exec(input)?.[1]));
-    sizes.push({ read: callsTo('extract')[0].inputTokens, words: asked.reduce((a, b) => a + b) });
-  }
-  expect(sizes[0].read).toBeLessThan(2900);
-  expect(sizes[1].read).toBeGreaterThan(3500);
-  expect(sizes[0].words).toBeLessThan(450);
-  expect(sizes[1].words).toBeGreaterThan(5000);
-});
-
-test('a repeated query is replaced, and a branch that finds nothing new stops', async () => {
-  const leads = ['safety records', 'Records SAFETY'].map((text) => ({ query: text, goal: '' }));
-  doubles.script((call) => {
-    if (stepOf(call) === 'plan') return { json: { queries: leads } };
-    if (call.input.includes('<search>\nsafety records'))
-      return { json: { findings: [], followUps: [{ query: 'tunnels', goal: '' }] } };
-  });
-  const { runId } = await research({ query, breadth: 2, length: 'brief' });
-  const { nodes } = await app.runs.progress(runId, LOCAL_CALLER);
-  expect(nodes.map(({ path }) => path).sort()).toEqual(['1', '2', '2.1']);
-  expect(inputsOf(callsTo('search')).slice(0, 2).sort()).toEqual([query, 'safety records'].sort());
-});
-
-test('a thin section gets one more round of searches, and only one', async () => {
-  const sections = [{ heading: 'Permits', findingIds: [1], query: 'permits committee records' }];
-  doubles.script((call) => (stepOf(call) === 'outline' ? { json: { title: 'Works', sections } } : undefined));
-  expect((await research({ query })).status).toBe('completed');
-  expect(inputsOf(callsTo('search')).filter((input) => input === sections[0].query)).toHaveLength(1);
-  expect(callsTo('outline')).toHaveLength(2);
 });
 
 test('a quick answer is one pass with no sections', async () => {
@@ -125,48 +87,40 @@ describe("a model's bad reply", () => {
     ['that was filtered', 2, { text: '', finishReason: 'RECITATION' }],
     ['that was blocked', 2, { blockReason: 'SAFETY' }],
   ])('%s is recovered in %i call(s)', async (_name, calls, speech) => {
-    doubles.script((call) => (stepOf(call) === 'extract' && callsTo('extract').length === 0 ? speech : undefined));
+    doubles.script((call) => (stepOf(call) === 'note' && callsTo('note').length === 0 ? speech : undefined));
     const { status, learnings } = await research({ query, depth: 1, breadth: 1 });
-    expect([status, callsTo('extract').length]).toEqual(['completed', calls]);
+    expect([status, callsTo('note').length]).toEqual(['completed', calls]);
     expect(learnings.length).toBeGreaterThan(0);
   });
 
   test('that never mends costs its branch alone, which asking again retries alone', async () => {
     const leads = ['cost funding', 'safety tunnels'].map((text) => ({ query: text, goal: '' }));
     doubles.script((call) => {
-      if (stepOf(call) === 'plan') return { json: { queries: leads } };
+      if (stepOf(call) === 'plan') return { json: { subQuestions: [], searches: leads } };
       if (call.input.includes('<search>\nsafety tunnels')) return { text: 'Sorry.' };
     });
     const first = await research({ query, depth: 1, breadth: 2 });
     expect(first).toMatchObject({ status: 'partial', error: { code: 'bad-model-reply' } });
     expect(first.report).toMatch(/^> This report is partial\. Not fully researched: “safety tunnels”/m);
-    expect(callsTo('extract')).toHaveLength(1 + 5);
+    expect(callsTo('note')).toHaveLength(1 + 5);
 
     doubles.reset();
     const second = await research({ query, depth: 1, breadth: 2 });
     expect(second).toMatchObject({ status: 'completed', runId: first.runId });
     expect(second.learnings.length).toBeGreaterThan(first.learnings.length);
-    expect((['plan', 'search', 'extract'] as const).map((step) => callsTo(step).length)).toEqual([0, 0, 1]);
-  });
-
-  test('from the outliner and the writer costs the prose, never the findings', async () => {
-    doubles.script((call) => (['outline', 'write'].includes(stepOf(call)) ? { blockReason: 'SAFETY' } : undefined));
-    const { status, report, learnings } = await research({ query, depth: 1 });
-    expect(status).toBe('partial');
-    expect(report).toContain('Not written, so the findings stand as they are: the outline');
-    expect(citedIds(report)).toHaveLength(learnings.length);
+    expect((['plan', 'search', 'note'] as const).map((step) => callsTo(step).length)).toEqual([0, 0, 1]);
   });
 });
 
 describe('with nothing to quote', () => {
   test('empty searches give no report, but the queries and the likely cause, and are not cached', async () => {
     setWeb([]);
-    const { status, report, error } = await research({ query });
+    const { status, report, error } = await research({ query, depth: 1 });
     expect([status, report]).toEqual(['no-evidence', '']);
     for (const text of [...inputsOf(callsTo('search')), 'Every search came back empty'])
       expect(error.message).toContain(text);
     setWeb(pages);
-    expect((await research({ query })).status).toBe('completed');
+    expect((await research({ query, depth: 1 })).status).toBe('completed');
   });
 
   test('filters that remove every hit are named as the cause', async () => {
@@ -185,26 +139,53 @@ test('a dead page is only a warning, and is never quoted', async () => {
 });
 
 describe('a budget', () => {
-  const largest = { query, depth: 5, breadth: 5 };
-  test.each([
-    ['maxTokens', 30_000, ({ totalTokens }) => totalTokens],
-    ['maxCost', 0.03, ({ costUsd }) => costUsd],
-    ['maxPages', 6, () => callsTo('scrape').length],
-  ])('%s is never exceeded, and leaves enough to write the report', async (name, limit, spent) => {
-    const { status, error, report, usage } = await research({ ...largest, [name]: limit });
-    expect([status, error.code]).toEqual(['partial', 'budget-reached']);
-    expect(spent(usage)).toBeGreaterThan(0);
-    expect(spent(usage)).toBeLessThanOrEqual(limit);
-    expect(report).toContain(`The budget ${name} of ${limit} was reached`);
-    expect(report).not.toContain('Not written');
-    expect(citedIds(report).length).toBeGreaterThan(0);
-  });
-
   test('of time ends a call that never answers, and more time continues the run', async () => {
     doubles.script((call) => (call.service === 'search' ? 'hang' : undefined));
     const first = await research({ query, depth: 1, maxSeconds: 1 });
     expect(first).toMatchObject({ status: 'partial', error: { code: 'budget-reached' } });
     doubles.reset();
     expect(await research({ query, depth: 1 })).toMatchObject({ status: 'completed', runId: first.runId });
+  });
+});
+
+test('effort sets how much a search reads, and length how much is written', async () => {
+  const sizes = [];
+  for (const options of [{ effort: 'low', length: 'brief' }, {}]) {
+    doubles.reset();
+    await research({ query, depth: 1, maxAgeDays: 0, ...options });
+    sizes.push({
+      read: callsTo('note')[0].inputTokens,
+      words: /(\d+) words or fewer/.exec(callsTo('write')[0].input)[1],
+    });
+  }
+  expect(sizes[0].read).toBeLessThan(sizes[1].read);
+  expect(sizes.map(({ words }) => words)).toEqual(['400', '1500']);
+});
+
+describe('a page', () => {
+  const COST = 'Building the Skerry Sound array cost 310 million euros.';
+  const quoteCost = () => {
+    doubles.script((call) =>
+      stepOf(call) === 'note' ? { json: { findings: [{ claim: COST, sentenceIds: [idOf(call, COST)] }] } } : undefined,
+    );
+    return research({ breadth: 1 }, { kind: 'ask' });
+  };
+
+  test('of 2 MB gives up a fact near its end', async () => {
+    const filler = Array.from(
+      { length: 21_000 },
+      (_, at) => `Visitor ${at} walked along the beach, looked at some birds, and went home again before it grew dark.`,
+    );
+    setWeb([page('https://energy.example/array', [...filler, COST].join('\n\n'), { title: 'Diary' })]);
+    expect((await quoteCost()).learnings).toMatchObject([{ quote: COST }]);
+  });
+
+  test('with NUL, a lone surrogate, emoji and a 3 kB address is stored, with right offsets', async () => {
+    const url = `https://energy.example/${Array.from({ length: 900 }, (_, at) => at).join('')}`;
+    setWeb([page(url, `Waves \u0000 \ud800 \\u0000 🌊🌊 are here.\n\n${COST}`)]);
+    const { learnings, sources } = await quoteCost();
+    const { text } = await app.library.page(sources[0].pageId, LOCAL_CALLER);
+    expect([sources[0].url, text.slice(learnings[0].start, learnings[0].end)]).toEqual([url, COST]);
+    expect(text).toContain('\\u0000 🌊🌊');
   });
 });

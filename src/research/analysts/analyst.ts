@@ -1,0 +1,119 @@
+import type { Calculation } from '../../checks/figures/arithmetic.ts';
+import type { Span, StoredPage } from '../../domain/pages.ts';
+import type { Deliverable, Plan, SubQuestion } from '../../domain/plan.ts';
+import type { Report, Statement } from '../../domain/report.ts';
+import type { PlannedSearch, StoredSearch } from '../../domain/run.ts';
+import type { Labels } from '../../report/labels.ts';
+import type { Citable, QuotedFinding } from '../findings.ts';
+import type { Excerpt, ReadingLimits } from '../passages.ts';
+import type { Draft } from '../write/draft.ts';
+
+/** Where searches that an analyst proposes can go. */
+export type Reach = 'web' | 'local';
+
+export type Question = Pick<SubQuestion, 'id' | 'text'>;
+
+/** A search worth making. */
+export interface Lead {
+  query: string;
+  questionId?: number;
+}
+
+export interface PlanRequest {
+  searchCount: number;
+  reach: Reach | undefined;
+  /** The claims of the findings that the run starts with. */
+  known: string[];
+  /** Given only when no query will go to the web. */
+  documentTitles: string[];
+}
+
+export interface ProposedPlan {
+  questions: string[];
+  deliverables: Deliverable[];
+  language?: string;
+  /** Best first. A lead's `questionId` counts `questions` from 1. */
+  leads: Lead[];
+}
+
+export interface NoteRequest {
+  search: PlannedSearch;
+  questions: Question[];
+  /** Whether these notes may go on to shape web queries. If so, nothing in the request is private. */
+  isPublic: boolean;
+  /** The best page first, and each page's passages in its own order. */
+  excerpts: Excerpt[];
+}
+
+/** A quote, and a claim if the analyst put it in other words. */
+export interface Note extends Span {
+  page: StoredPage;
+  claim?: string;
+}
+
+export interface Notes {
+  notes: Note[];
+  /** Claims that named no sentence that was shown. */
+  groundless: number;
+  /** By page id, from 0 to 1. */
+  relevance: Map<number, number>;
+}
+
+/** All that one assessment may see. With `reach: 'web'`, the loop puts nothing private in it. */
+export interface AssessRequest {
+  questions: Question[];
+  findings: QuotedFinding[];
+  searches: StoredSearch[];
+  documents: StoredPage[];
+  searchCount: number;
+  reach: Reach | undefined;
+}
+
+export interface Assessment {
+  rulings: Pick<SubQuestion, 'id' | 'status' | 'findingIds' | 'missing'>[];
+  /** They take the ids after the last one. */
+  newQuestions: string[];
+  /** Best first. */
+  leads: Lead[];
+}
+
+/** What a writer is given. It cites `citables[id - 1]`. */
+export interface Commission {
+  plan: Plan;
+  /** Whether the plan's statuses take in every finding. */
+  isAssessed: boolean;
+  queries: string[];
+  citables: Citable[];
+}
+
+export interface Manuscript extends Draft {
+  /** The writer's own text, for the reviser. */
+  markdown: string;
+  cut: boolean;
+}
+
+export interface Shortfalls {
+  faults: { statement: Statement; reason: string }[];
+  missing: string[];
+}
+
+export interface Revision {
+  /** For each fault, in order. None removes the statement. */
+  replacements: Statement[][];
+  addition?: Report;
+  calculations: Calculation[];
+}
+
+/** The thinking in a run. It only proposes: the loop searches, reads, checks, stores and counts. */
+export interface Analyst {
+  readonly reading: ReadingLimits;
+  plan(request: PlanRequest): Promise<ProposedPlan>;
+  note(request: NoteRequest): Promise<Notes>;
+  assess(request: AssessRequest): Promise<Assessment>;
+  /** A manuscript is checked. A report made of nothing but `quotes` blocks has no words of its own to check. */
+  write(commission: Commission): Promise<Manuscript | { digest: Report }>;
+  revise?(commission: Commission, manuscript: Manuscript, shortfalls: Shortfalls): Promise<Revision>;
+  translate?(language: string): Promise<Labels>;
+  /** Its view of the pages once it has seen them all, by page id. This replaces that of the notes. */
+  finalRelevance?(): Map<number, number>;
+}

@@ -1,0 +1,180 @@
+// One search: search → read → rank → note.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isBudgetReached, noticeOf, type ResearchError } from '../domain/errors.ts';
+import { isUrl } from '../domain/filters.ts';
+import type { Scope } from '../domain/knowledge.ts';
+import type { PageSpan, StoredPage } from '../domain/pages.ts';
+import type { Plan } from '../domain/plan.ts';
+import type { SearchHit, SearchProvider } from '../domain/providers.ts';
+import type { PlannedSearch, SearchResult } from '../domain/run.ts';
+import { sum } from '../domain/usage.ts';
+import { searchIdentity } from '../text/search-identity.ts';
+import { findingOf } from './findings.ts';
+import type { Excerpt, RankedPassage } from './passages.ts';
+import { publicQuestions } from './plan.ts';
+import { during, type Ports, unlessLost } from './ports.ts';
+
+/** Ten hits cost what five do, and leave spares for those that the filters remove. */
+const HITS_ASKED = 10;
+const PASSAGES_RECALLED = 30;
+/** Once all pages but one are in, the last gets this share of the time that they took, and at least this long. */
+const SLOWEST_PAGE_GRACE = { share: 0.3, leastMs: 500 };
+
+export interface Round {
+  plan: Plan;
+  /** No later round would rank a slow page, so this one waits for it. */
+  isLast: boolean;
+  /** Pages that searches pass over, because the run's seed has dealt with them. */
+  passedOver: Set<string>;
+  /** Fires when another search has met an error that ends the run. No paid call starts after that. */
+  halted: AbortSignal;
+}
+
+interface Gathered {
+  excerpts: Excerpt[];
+  /** The pages that it ranked, whether or not anything of them is read. */
+  ranked: StoredPage[];
+  /** Set when a budget kept some of its pages from being fetched. */
+  cutShortBy?: ResearchError;
+}
+
+export const scopeOf = ({ run, documentIds }: Ports): Scope =>
+  run.request.search.includes('knowledge')
+    ? { kind: 'owner', owner: run.owner }
+    : { kind: 'pages', pageIds: documentIds };
+
+function hitsOf(ports: Ports, provider: SearchProvider, text: string): Promise<SearchHit[]> {
+  const { knowledge, pages, run, budget } = ports;
+  const context = during(ports, 'research');
+  const query = { text, limit: HITS_ASKED, mode: run.request.mode, filters: pages.filters };
+  const key = JSON.stringify(['search', provider.name, searchIdentity(text), query.mode, query.filters]);
+  return ports.exclusively(key, context.signal, async () => {
+    const stored = await knowledge.findSearch(provider.name, query, pages.since);
+    if (stored) return stored;
+    budget.assertResearchGoesOn();
+    let whole = true;
+    const hits = await provider.search(query, {
+      ...context,
+      warn: (warning) => {
+        whole = false;
+        context.warn(warning);
+      },
+    });
+    // A provider that failed beside others must be asked again next time.
+    if (whole && hits.length > 0) await knowledge.saveSearch(provider.name, query, hits);
+    return hits;
+  });
+}
+
+/** Reads the hits, and returns the errors. Unless `patient`, a page that is much the slowest is left to a later search. */
+async function readHits({ pages }: Ports, hits: SearchHit[], patient: boolean): Promise<unknown[]> {
+  const started = performance.now();
+  const errors: unknown[] = [];
+  const reads = hits.map((hit) => pages.readHit(hit).catch((error: unknown) => void errors.push(error)));
+  let left = reads.length;
+  const allButOne = new Promise<void>((resolve) => {
+    for (const read of reads) void read.then(() => --left === 1 && errors.length < hits.length - 2 && resolve());
+  });
+  const { share, leastMs } = SLOWEST_PAGE_GRACE;
+  const grace = (): Promise<void> =>
+    sleep(Math.max(leastMs, (performance.now() - started) * share), undefined, { ref: false });
+  await Promise.race([Promise.all(reads), ...(patient ? [] : [allButOne.then(grace)])]);
+  return [...errors];
+}
+
+async function fromWeb(ports: Ports, provider: SearchProvider, search: PlannedSearch, round: Round): Promise<Gathered> {
+  const { pages, passages, analyst, run } = ports;
+  const hits = await hitsOf(ports, provider, search.query);
+  const admitted = hits.filter((hit) => isUrl(hit.url) && URL.canParse(hit.url) && pages.admits(hit));
+  const wanted = admitted.slice(0, analyst.reading.pages).filter(({ url }) => !round.passedOver.has(url));
+  const errors = (await readHits(ports, wanted, round.isLast)).map(unlessLost(ports, (error) => error));
+  const cutShortBy = errors.find(isBudgetReached);
+  const worthRetrying = cutShortBy ?? errors.find(({ kind }) => kind === 'transient');
+  if (errors.length === wanted.length && worthRetrying) throw worthRetrying;
+
+  // Its own hits come first, for when no passage has a word of the query.
+  const place = ({ url }: StoredPage): number => wanted.findIndex((hit) => hit.url === url) >>> 0;
+  const ranked = [...pages.found.values()].sort((a, b) => place(a) - place(b) || a.url.localeCompare(b.url));
+  const scored = await passages.rank({ query: search.query, purpose: `${search.goal} ${run.request.query}` }, ranked);
+  return { excerpts: passages.choose(scored, analyst.reading), ranked, cutShortBy };
+}
+
+async function withPages({ pages }: Ports, spans: (PageSpan & { score?: number })[]): Promise<RankedPassage[]> {
+  const held = await pages.get(spans.map(({ pageId }) => pageId));
+  const best = spans[0]?.score || 1;
+  return spans.flatMap(({ pageId, start, end, score = 1 }) => {
+    const page = held.find(({ id }) => id === pageId);
+    return page ? { page, start, end, score: score / best } : [];
+  });
+}
+
+async function fromStore(ports: Ports, search: PlannedSearch, round: Round): Promise<Gathered> {
+  const { knowledge, pages, passages, analyst } = ports;
+  const { allow, deny, recency, after, before } = pages.filters;
+  const isFiltered = allow.length + deny.length > 0 || Boolean(recency ?? after ?? before);
+  const pageIds = search.passages?.map(({ pageId }) => pageId);
+  const scope: Scope = pageIds ? { kind: 'pages', pageIds } : scopeOf(ports);
+  const query = { text: search.query, scope, limit: PASSAGES_RECALLED * (isFiltered ? 5 : 1) };
+  const recalled = await withPages(ports, await knowledge.recallPassages(query, during(ports, 'research')));
+  const admitted = recalled.filter(({ page }) => pages.admits(page) && !round.passedOver.has(page.url));
+  const excerpts = passages.choose(admitted.slice(0, PASSAGES_RECALLED), analyst.reading);
+  return { excerpts, ranked: await pages.get(pageIds ?? excerpts.map(({ page }) => page.id)) };
+}
+
+async function gather(ports: Ports, search: PlannedSearch, round: Round): Promise<Gathered> {
+  if (search.reach === 'web' && ports.webSearch) return fromWeb(ports, ports.webSearch, search, round);
+  if (search.reach === 'web' || search.reach === 'local') return fromStore(ports, search, round);
+  const given = await withPages(ports, search.passages ?? []);
+  return { excerpts: ports.passages.take(given), ranked: [...new Set(given.map(({ page }) => page))] };
+}
+
+async function research(ports: Ports, search: PlannedSearch, round: Round): Promise<SearchResult> {
+  const { analyst, pages, passages, run } = ports;
+  const { excerpts, ranked, cutShortBy } = await gather(ports, search, round);
+  round.halted.throwIfAborted();
+
+  // What a web search notes of public pages goes on to write web queries, so that prompt sees nothing private.
+  const mustStayPublic = ({ page }: Excerpt): boolean => search.reach === 'web' && !pages.isPrivate(page);
+  const requests = [
+    { search, isPublic: true, excerpts: excerpts.filter(mustStayPublic), questions: publicQuestions(round.plan) },
+    {
+      search,
+      isPublic: false,
+      excerpts: excerpts.filter((one) => !mustStayPublic(one)),
+      questions: round.plan.questions,
+    },
+  ].filter((request) => request.excerpts.length > 0);
+  const taken = await Promise.all(requests.map((request) => analyst.note(request)));
+
+  const noted = taken.flatMap(({ notes }) => notes).map((note) => findingOf(note, run.request.query));
+  const relevance = new Map(taken.flatMap((notes) => [...notes.relevance]));
+  return {
+    path: search.path,
+    ...(cutShortBy ? { status: 'skipped', error: noticeOf(cutShortBy) } : { status: 'done' }),
+    findings: passages.quote(noted),
+    sources: ranked.map((page) => pages.asSource(page, relevance.get(page.id) ?? 0)),
+    repaired: noted.filter(({ isRepaired }) => isRepaired).length + sum(taken.map(({ groundless }) => groundless)),
+  };
+}
+
+/** Makes the searches in parallel, and stores each as it ends. When one ends the run, the others store what they have. */
+export async function investigate(
+  ports: Ports,
+  searches: PlannedSearch[],
+  round: Omit<Round, 'halted'>,
+): Promise<void> {
+  const halt = new AbortController();
+  const visit = async (search: PlannedSearch): Promise<void> => {
+    const { path } = search;
+    const result = await research(ports, search, { ...round, halted: halt.signal }).catch(
+      unlessLost(ports, (error): SearchResult => {
+        return { path, status: isBudgetReached(error) ? 'skipped' : 'failed', error: noticeOf(error) };
+      }),
+    );
+    await ports.journal.finishSearch(result);
+    const { status, findings, error } = result;
+    ports.context.log.debug({ path, status, findings: findings?.length, error }, 'search ended');
+  };
+  await Promise.all(searches.map((search) => visit(search).catch((error: unknown) => halt.abort(error))));
+  halt.signal.throwIfAborted();
+}

@@ -1,0 +1,156 @@
+// write → check → revise → check. The analyst only proposes: nothing reaches the report except through here.
+import { checkStatements, type Ruling } from '../../checks/statements.ts';
+import { type Notice, noticeOf } from '../../domain/errors.ts';
+import type { Plan } from '../../domain/plan.ts';
+import type { Report, Statement } from '../../domain/report.ts';
+import type { StoredSearch } from '../../domain/run.ts';
+import { literal } from '../../report/inline.ts';
+import { blocksIn, idsIn, renumbered, replaceStatements, uncited } from '../../report/structure.ts';
+import type { Commission, Manuscript } from '../analysts/analyst.ts';
+import type { Citable, Evidence } from '../findings.ts';
+import { type Ports, remembered, unlessLost } from '../ports.ts';
+import { type Checker, checkDraft, citeCode } from './check.ts';
+import { citablesOf } from './citables.ts';
+import type { Draft } from './draft.ts';
+
+export interface Written {
+  /** Checked. It cites `citables[id - 1]`. */
+  report: Report;
+  citables: Citable[];
+  /** The ids of sub-questions whose wording failed the check. */
+  unfitQuestions: number[];
+  mended: number;
+  dropped: number;
+  /** The writer stopped early. */
+  cut: boolean;
+  /** Why no judge saw the text, if none did. */
+  unjudged?: Notice;
+  /** Why the findings stand in place of a written text, if they do. */
+  unwritten?: Notice;
+}
+
+const failedIn = (rulings: Map<Statement, Ruling>): { statement: Statement; reason: string }[] =>
+  [...rulings].flatMap(([statement, ruling]) => (ruling.passed ? [] : { statement, reason: ruling.reason }));
+
+/** What the user asked for, or every report needs, and code can see is not there. */
+function missingFrom(report: Report, { deliverables }: Plan): string[] {
+  const kinds = new Set(blocksIn(report).map(({ kind }) => kind));
+  const lacking = deliverables.filter(({ form }) => form !== 'prose' && !kinds.has(form));
+  return [...lacking.map(({ description }) => description), ...(report.summary.length > 0 ? [] : ['the summary'])];
+}
+
+/** A lost writer costs the prose, never the findings. */
+function findingsAsTheyStand({ citables }: Commission): Report {
+  const ids = citables.flatMap(({ findingId }, at) => (findingId ? at + 1 : []));
+  return {
+    title: uncited(''),
+    summary: [{ kind: 'quotes', ids, withTopics: true }],
+    sections: [],
+    relatedQuestions: [],
+  };
+}
+
+/** Asks the judge, and falls back on code alone when it cannot be asked. */
+function checkerOf(ports: Ports, onUnjudged: (cause: Notice) => void): Checker {
+  const question = ports.run.request.query;
+  return (statements, background) =>
+    remembered(ports, 'rulings', [statements, background], () =>
+      checkStatements(statements, { question, background, judge: ports.judges.report }),
+    ).catch(
+      unlessLost(ports, (error) => {
+        onUnjudged(noticeOf(error));
+        return checkStatements(statements, { question, background, judge: null });
+      }),
+    );
+}
+
+async function checkAndRevise(ports: Ports, commission: Commission, manuscript: Manuscript): Promise<Written> {
+  const { analyst, context } = ports;
+  const { plan, citables } = commission;
+  let unjudged: Notice | undefined;
+  const options = {
+    quoteOf: (id: number) => citables[id - 1],
+    checker: checkerOf(ports, (cause) => (unjudged = cause)),
+  };
+  const questions = plan.questions.map(({ text }) => uncited(literal(text)));
+  const rulings = await checkDraft(manuscript, { ...options, besides: questions });
+  const asides = new Set([...questions, ...manuscript.report.relatedQuestions]);
+  const faults = failedIn(rulings).filter(({ statement }) => !asides.has(statement));
+  const missing = missingFrom(manuscript.report, plan);
+  context.log.debug({ statements: rulings.size, faults, missing }, 'checked the draft');
+
+  const revision =
+    faults.length + missing.length > 0 && !unjudged
+      ? await analyst.revise?.(commission, manuscript, { faults, missing }).catch(
+          unlessLost(ports, (error) => {
+            context.log.warn({ reason: error.message }, 'no revision, so the faulty statements are dropped');
+            return undefined;
+          }),
+        )
+      : undefined;
+  const replacements = new Map(faults.map(({ statement }, at) => [statement, revision?.replacements[at] ?? []]));
+  const mended = replaceStatements(manuscript.report, (statement) => replacements.get(statement) ?? [statement]);
+  const added = revision?.addition;
+  const revised: Draft = {
+    report: {
+      ...mended,
+      summary: [...mended.summary, ...(added?.summary ?? [])],
+      sections: [...mended.sections, ...(added?.sections ?? [])],
+    },
+    calculations: [...manuscript.calculations, ...(revision?.calculations ?? [])],
+  };
+  const again = await checkDraft(revised, { ...options, settled: rulings });
+  const failed = new Set([...failedIn(rulings), ...failedIn(again)].map(({ statement }) => statement));
+  const checked = replaceStatements(revised.report, (statement) => (failed.has(statement) ? [] : [statement]));
+  // An agent may act on a related question, so one that no judge saw is not offered.
+  if (unjudged) checked.relatedQuestions = [];
+  citeCode(
+    checked,
+    citables.flatMap(({ form, quote }, at) => (form === 'code' ? { id: at + 1, quote } : [])),
+  );
+
+  const dropped = [...replacements.values()].filter((words) => words.length === 0).length + failedIn(again).length;
+  return {
+    report: renumbered(checked, (id) => citables[id - 1] && id),
+    citables,
+    unfitQuestions: plan.questions.filter((_, at) => failed.has(questions[at] as Statement)).map(({ id }) => id),
+    mended: Math.max(0, faults.length - dropped),
+    dropped,
+    cut: manuscript.cut,
+    unjudged,
+  };
+}
+
+export async function writeReport(
+  ports: Ports,
+  { plan, isAssessed, searches }: Pick<Commission, 'plan' | 'isAssessed'> & { searches: StoredSearch[] },
+  evidence: Evidence,
+): Promise<Written> {
+  const { analyst, journal } = ports;
+  const queries = searches.filter(({ reach }) => reach === 'web' || reach === 'local').map(({ query }) => query);
+  const citables = await citablesOf(ports, evidence);
+  const commission: Commission = { plan, isAssessed, queries: [...new Set(queries)], citables };
+  const unwritten = {
+    citables,
+    report: findingsAsTheyStand(commission),
+    unfitQuestions: [],
+    mended: 0,
+    dropped: 0,
+    cut: false,
+  };
+
+  await journal.setPhase('writing');
+  const manuscript = await analyst.write(commission).catch(unlessLost(ports, noticeOf));
+  if ('code' in manuscript) return { ...unwritten, unwritten: manuscript };
+  if ('digest' in manuscript) return { ...unwritten, report: manuscript.digest };
+  await journal.setPhase('checking');
+  const written = await checkAndRevise(ports, commission, manuscript);
+  const blocks = blocksIn(written.report);
+  if (idsIn(blocks).length > 0) return written;
+  // A text that cites nothing may say that the sources do not answer. The reader is then shown what they do say.
+  const isWhole = blocks.length > 0 && written.dropped === 0;
+  const quotes = unwritten.report.summary;
+  return isWhole && plan.questions.every(({ status }) => status !== 'answered')
+    ? written
+    : { ...written, report: { ...written.report, summary: [...written.report.summary, ...quotes] } };
+}
