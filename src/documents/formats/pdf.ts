@@ -5,7 +5,7 @@ import { dateIn } from '../../text/dates.ts';
 import type { Content, NamedDocument } from '../document.ts';
 import { corrupt, unreadable } from '../limits.ts';
 import { blocksOn, repeatHeaders } from './pdf/blocks.ts';
-import { withoutRunningLines } from './pdf/margins.ts';
+import { dropRunningLines } from './pdf/margins.ts';
 import { writePages } from './pdf/markdown.ts';
 import { type OpenPdf, refuseBomb, withPdf } from './pdf/open.ts';
 import { type PdfPage, readPage } from './pdf/page.ts';
@@ -21,13 +21,13 @@ const NOT_A_TITLE = [
   /^(\P{L}*|[\da-f-]{16,}|[a-z]:\\.*)$/iu,
 ];
 
-function readPages(pdf: OpenPdf, limit: number) {
+function readPages(pdf: OpenPdf, limit: number, keepLinks: boolean) {
   const { pdfium, handle } = pdf;
   const meta = (key: string): string =>
     pdfium.string((to, size) => pdfium.wrapped.FPDF_GetMetaText(handle, key, to, size)).trim();
   const count = pdfium.call.FPDF_GetPageCount(handle);
   return {
-    pages: Array.from({ length: Math.min(count, limit) }, (_, index) => readPage(pdf, index)),
+    pages: Array.from({ length: Math.min(count, limit) }, (_, index) => readPage(pdf, index, keepLinks)),
     cut: count > limit,
     title: meta('Title'),
     created: meta('CreationDate'),
@@ -36,10 +36,10 @@ function readPages(pdf: OpenPdf, limit: number) {
 }
 
 export async function readPdf(document: NamedDocument): Promise<Content> {
-  const { name, url } = document;
+  const { name, url, keepLinks = false } = document;
   refuseBomb(document);
   const limit = isUrl(url) ? MAX_PAGES.web : MAX_PAGES.own;
-  const { pages, cut, title, created, xfaOnly } = await withPdf(document, (pdf) => readPages(pdf, limit));
+  const { pages, cut, title, created, xfaOnly } = await withPdf(document, (pdf) => readPages(pdf, limit, keepLinks));
   const numbersOf = (...states: PdfPage['state'][]): number[] =>
     pages.flatMap(({ state }, index) => (states.includes(state) ? [index + 1] : []));
   const damaged = numbersOf('damaged');
@@ -48,7 +48,7 @@ export async function readPdf(document: NamedDocument): Promise<Content> {
     throw unreadable(name, 'unsupported-format', 'is an XFA form. Open it in Adobe Reader and print it to a new PDF.');
   }
 
-  withoutRunningLines(pages.map(({ sheets }) => sheets[0]));
+  dropRunningLines(pages.map(({ sheets }) => sheets));
   const blocks = pages.map(({ sheets }) => sheets.flatMap(blocksOn));
   repeatHeaders(blocks);
   const { texts, headline } = writePages(blocks);

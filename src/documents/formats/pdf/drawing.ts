@@ -9,16 +9,20 @@ export interface Drawing {
   pictures: Box[];
   /** The curved and slanting pieces of lines. Charts and outlined letters have many. */
   curves: number;
+  /** The handles of the commands that draw text, in order. */
+  texts: number[];
 }
 
 type Matrix = [number, number, number, number, number, number];
 type Point = { x: number; y: number; curved: boolean };
 
-const OBJECT = { path: 2, image: 3, shading: 4, form: 5 };
+const OBJECT = { text: 1, path: 2, image: 3, shading: 4, form: 5 };
 const SEGMENT = { curve: 1, move: 2 };
 const THICKEST_RULE = 3;
 /** Rules that come this close are one. */
 export const SLACK = 2.5;
+/** A rule that runs down a table stops for a double rule across it. */
+const DOUBLE_RULE = 4;
 /** A page with more rules is a map or a plan, and comparing them all would take long. */
 const MAX_RULES = 1500;
 
@@ -40,7 +44,7 @@ const pointAt = ([a, b, c, d, e, f]: Matrix, x: number, y: number, curved = fals
 const around = (points: Point[]): Box => boundsOf(points.map(({ x, y }) => ({ left: x, right: x, top: y, bottom: y })));
 
 /** Tables are often ruled cell by cell. */
-function joinedAcross(pieces: Box[]): Box[] {
+function joinedAcross(pieces: Box[], gap: number): Box[] {
   const levels = groupsOf(
     pieces.sort((a, b) => a.top + a.bottom - b.top - b.bottom),
     (piece, [first = piece]) => piece.top + piece.bottom - first.top - first.bottom > SLACK,
@@ -48,7 +52,7 @@ function joinedAcross(pieces: Box[]): Box[] {
   return levels.flatMap((level) => {
     const rules: Box[] = [];
     for (const piece of level.sort((a, b) => a.left - b.left)) {
-      if (rules.length > 0 && piece.left - lastOf(rules).right < SLACK) grow(lastOf(rules), piece);
+      if (rules.length > 0 && piece.left - lastOf(rules).right < gap) grow(lastOf(rules), piece);
       else rules.push({ ...piece });
     }
     return rules.filter((rule) => widthOf(rule) > THICKEST_RULE + 1);
@@ -61,6 +65,7 @@ export function drawingOn(pdfium: Pdfium, page: number): Drawing {
   const down: Box[] = [];
   const grounds: Box[] = [];
   const pictures: Box[] = [];
+  const texts: number[] = [];
   let curves = 0;
 
   function matrixOf(object: number, outer: Matrix): Matrix {
@@ -111,7 +116,8 @@ export function drawingOn(pdfium: Pdfium, page: number): Drawing {
 
   function add(object: number, outer: Matrix): void {
     const type = call.FPDFPageObj_GetType(object);
-    if (type === OBJECT.path) addPath(object, outer);
+    if (type === OBJECT.text) texts.push(object);
+    else if (type === OBJECT.path) addPath(object, outer);
     else if (type === OBJECT.shading) grounds.push(boxOf(object, outer));
     else if (type === OBJECT.image) {
       const box = boxOf(object, outer);
@@ -126,9 +132,18 @@ export function drawingOn(pdfium: Pdfium, page: number): Drawing {
   const count = call.FPDFPage_CountObjects(page);
   for (let i = 0; i < count; i++) add(call.FPDFPage_GetObject(page, i), [1, 0, 0, 1, 0, 0]);
   const rules = {
-    across: joinedAcross(across),
-    down: joinedAcross(down.map((box) => turned(box, 1))).map((box) => turned(box, 3)),
+    across: joinedAcross(across, SLACK),
+    down: joinedAcross(
+      down.map((box) => turned(box, 1)),
+      DOUBLE_RULE,
+    ).map((box) => turned(box, 3)),
   };
   const tooMany = rules.across.length + rules.down.length > MAX_RULES;
-  return { rules: tooMany ? { across: [], down: [] } : rules, grounds: [...grounds, ...pictures], pictures, curves };
+  return {
+    rules: tooMany ? { across: [], down: [] } : rules,
+    grounds: [...grounds, ...pictures],
+    pictures,
+    curves,
+    texts,
+  };
 }

@@ -1,6 +1,7 @@
 // What the text of a cell is, as far as the layout of a table depends on it.
 
-const FIGURE = /^[\s(<>≤≥~±+\-−–$€£¥₹]*\.?\d[\d\s.,'’/:\-–]*(?:[%)\s*†‡$€£x¢]|bps?|pts?)*(?:\^.{1,9}|\(\w{1,2}\))?$/;
+const FIGURE =
+  /^[\s(<>≤≥~±+\-−–$€£¥₹]*\.?\d[\d\s.,'’/:\-–]*(?:[%)\s*†‡$€£x¢]|bps?|pts?|[kKmMB]|bn)*(?:\^.{1,9}|\(\w{1,2}\))?$/;
 const NO_FIGURE = /^[$€£¥₹(\s]*(?:[-–—−]{1,3}|n\/?[am]|n\.a\.)[\s%)]*$/i;
 const YEAR_OR_DATE =
   /^(?:(?:19|20)\d\d(?: ?[-–/] ?\d{1,4}){0,2}|\d\d?[./]\d\d?[./](?:\d\d){1,2}|\(\d\))[\s*]*(?:\^.*|\(\w\))?$/;

@@ -19,10 +19,11 @@ import {
   widthOf,
 } from './geometry.ts';
 import { type Table, tableOf } from './table.ts';
-import { type Column, columnsOf, reachOf } from './table-columns.ts';
+import { type Column, cellsIn, columnsOf, reachOf } from './table-columns.ts';
 
 const LIST_MARKER =
   /^(?:[^\p{L}\d\s]{1,3}|o|[([]?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,5})[.)\]]|\d{1,2}(?:\.\d{1,2})+\.?|Item \d+\w?\.?)$/iu;
+const CODE = /^(?:#|\/\/)|[={};]|\w\(/;
 const MAX_COLUMNS = 60;
 const MAX_LABEL_LINES = 6;
 
@@ -49,7 +50,8 @@ function isPlausible({ header, rows, columns }: Table): boolean {
   const all = [...header.slice(-1), ...rows];
   const filled = all.map((row) => row.filter((cell) => cell.length > 0).length);
   const several = filled.filter((count) => count > 1);
-  return several.length >= 2 && rows.length > 0 && median(several) >= columns.length * 0.4;
+  const isScatter = !/\p{L}/u.test(all.flat(2).join('')) && median(filled) < columns.length * 0.7;
+  return !isScatter && several.length >= 2 && rows.length > 0 && median(several) >= columns.length * 0.4;
 }
 
 function tableIn(grid: Rules, lines: Line[], rules: Rules): { table: Table; box: Box } | undefined {
@@ -74,7 +76,7 @@ function tableIn(grid: Rules, lines: Line[], rules: Rules): { table: Table; box:
     }),
   );
   const columns = crowded.length >= Math.max(2, own.length * 0.3) ? columnsOf(own) : ruled;
-  const table = tableOf(own, columns, rules);
+  const table = tableOf(own, columns, rules, columns === ruled);
   const { top, bottom } = boundsOf(own);
   const hasRows = grid.across.length > 2 || own.some(({ runs }) => runs.some(({ text }) => isAmount(text)));
   // The bars and the grid of a chart make many boxes that hold nothing.
@@ -127,8 +129,12 @@ function goesOn(rows: Line[], between: Line[], next: Line): boolean {
   const { left, right } = boundsOf([...recent, next]);
   const inLabels = between.filter((line) => line.left < left + (edge - left) * 0.5);
   const isSentence = (line: Line): boolean =>
-    line.right > edge + line.size && (widthOf(line) > (right - left) * 0.7 || /[.:]$/.test(lastOf(line.runs).text));
+    !firstOf(line.runs).parts?.some((part) => isAmount(part.text) && part.left > edge - line.size * 3) &&
+    line.right > edge + line.size &&
+    (widthOf(line) > (right - left) * 0.7 || /[.:]$/.test(lastOf(line.runs).text));
   if (inLabels.length > MAX_LABEL_LINES || inLabels.some(isSentence)) return false;
+  const isCentred = (line: Line): boolean => Math.abs(centreOf(line) - (left + right) / 2) < (right - left) * 0.15;
+  if (between.length > 1 && between.every(isCentred) && !rows.some(hasAmounts) && !hasAmounts(next)) return false;
   if (between.some(({ runs }) => /^(?:table|figure|exhibit|chart|source)\b/i.test(firstOf(runs).text))) return false;
   const startsHeader = !hasAmounts(next) && rows.some(hasAmounts) && shareOf(recent, hasAmounts) > 0.6;
   return !(
@@ -142,6 +148,7 @@ function goesOn(rows: Line[], between: Line[], next: Line): boolean {
 function extentOf(lines: Line[], from: number, to: number, floor: number, columns: Column[]): [number, number] {
   const bounds = boundsOf(lines.slice(from, to));
   const near = (a: Line, b: Line, sizes: number): boolean => b.y - a.y < Math.min(a.size, b.size) * sizes;
+  const isRow = ({ runs }: Line): boolean => cellsIn(firstOf(runs), columns).length > Math.max(1, columns.length / 2);
   let [start, end] = [from, to];
   for (; start > floor; start--) {
     const line = lines[start - 1] as Line;
@@ -149,11 +156,12 @@ function extentOf(lines: Line[], from: number, to: number, floor: number, column
     const isTitle = Math.abs(centreOf(line) - centreOf(bounds)) < line.size * 2 && columns.length > 2;
     const overValues = line.left > firstOf(columns).right && line.right < bounds.right + line.size * 3 && !isTitle;
     const unitAlone = statesUnit(firstOf(line.runs).text) && line.left < firstOf(columns).right;
-    if (!near(line, below, 0.85) && (!overValues || unitAlone || !near(line, below, 2.2))) break;
+    if (!near(line, below, 0.85) && !(((overValues && !unitAlone) || isRow(line)) && near(line, below, 2.2))) break;
   }
   for (; end < lines.length; end++) {
     const line = lines[end] as Line;
     const above = lines[end - 1] as Line;
+    if (isRow(line) && near(above, line, 2.2)) continue;
     const [first, last] = reachOf(line, columns);
     const isRest = first > 0 || startsInLowerCase(firstOf(line.runs).text) || near(above, line, 0.85);
     if (hasCells(line) || first !== last || !isRest || !near(above, line, 1.5)) break;
@@ -166,7 +174,9 @@ function linesUp(rows: Line[], columns: Column[], table: Table): boolean {
   const runs = rows.flatMap((row) => row.runs);
   const inOneColumn = shareOf(runs, (run) => new Set(reachOf(run, columns)).size === 1);
   const isList = columns.length === 2 && shareOf(rows, (row) => /^\d{1,3}$/.test(firstOf(row.runs).text)) > 0.8;
-  if (isList && !rows.some(hasAmounts)) return false;
+  const isSentence = rows.length === 2 && startsInLowerCase(firstOf(runs).text);
+  const isCode = runs.every(({ mono }) => mono) && shareOf(runs, ({ text }) => CODE.test(text)) > 0.3;
+  if ((isList || isSentence || isCode) && !rows.some(hasAmounts)) return false;
   return inOneColumn > 0.7 && (rows.length >= 3 || columns.length >= 3 || rows.some(hasAmounts));
 }
 

@@ -14,6 +14,8 @@ export interface Run extends Box {
   size: number;
   bold: boolean;
   mono: boolean;
+  /** Its parts, if it has gaps that could be spaces or could part two cells. */
+  parts?: Run[];
 }
 
 export interface Word extends Run {

@@ -7,7 +7,6 @@ import {
   centreOf,
   firstOf,
   groupsOf,
-  holds,
   type Line,
   lastOf,
   lineOf,
@@ -60,8 +59,11 @@ function settleScripts(words: Word[]): void {
   }
 }
 
-/** A rule that strikes words out starts and ends with them. One that merely crosses them goes on. */
-function withoutStruck(words: Word[], across: Box[]): Word[] {
+/**
+ * A rule that strikes words out starts and ends with them, and one that merely crosses them goes on. The words keep
+ * their place, or the hole would pass for the gap between two cells.
+ */
+function eraseStruck(words: Word[], across: Box[]): void {
   const { y, size } = firstOf(words);
   const struck = across
     .filter((rule) => middleOf(rule) < y - size * 0.18 && middleOf(rule) > y - size * 0.45)
@@ -70,7 +72,7 @@ function withoutStruck(words: Word[], across: Box[]): Word[] {
       const covers = widthOf(boundsOf(under)) > widthOf(rule) - size * 0.8;
       return covers && under.some(({ text }) => /[\p{L}\d]/u.test(text)) ? under : [];
     });
-  return struck.length > 0 ? words.filter((word) => !struck.includes(word)) : words;
+  for (const word of struck) word.text = '';
 }
 
 function runOf(words: Word[], text: string): Run {
@@ -87,7 +89,7 @@ function wholeWords(pieces: Word[]): Word[] {
     const before = lastOf(word);
     const gap = gapBetween(before, piece);
     if (piece.spaced || isRightToLeft(piece.text) || isRightToLeft(before.text) || before.text === ' ') return true;
-    if (typesSpaces && CLUSTERED_SCRIPT.test(before.text)) return gap > 1.2;
+    if (typesSpaces && CLUSTERED_SCRIPT.test(before.text)) return gap > (/\p{M}$/u.test(before.text) ? 1.8 : 1.2);
     if (UNSPACED_SCRIPT.test(before.text.slice(-1)) && UNSPACED_SCRIPT.test(piece.text.charAt(0))) return gap > 0.6;
     return gap > GAP.space || gap < -1;
   };
@@ -113,6 +115,15 @@ function withoutLeaders(words: Word[]): Word[] {
     ].filter(({ text }) => text);
   });
 }
+
+function phraseOf(words: Word[]): Run {
+  const text = words.flatMap((word) => word.text || []).join(' ');
+  return runOf(words, text.replace(/ (?=\^|\)%?$|[,.](?: |$))|(?<=\d)\^(?=(?:st|nd|rd|th)\b)/g, ''));
+}
+
+const couldPart = (a: Word, b: Word): boolean =>
+  (isFigure(a.text) && isFigure(b.text)) ||
+  (gapBetween(a, b) > GAP.run && !CURRENCY.test(a.text) && !CLOSER.test(b.text) && !BULLET.test(a.text));
 
 function runsOf(words: Word[], down: Box[]): Run[] {
   const inked = words.filter(({ text }) => text !== ' ');
@@ -149,18 +160,17 @@ function runsOf(words: Word[], down: Box[]): Run[] {
   const spaces = words.filter(({ text }) => text === ' ');
   const bidirectional = inked.some(({ text }) => isRightToLeft(text));
   return groupsOf(inked, startsRun).map((run) => {
-    if (!bidirectional)
-      return runOf(
-        run,
-        run
-          .map(({ text }) => text)
-          .join(' ')
-          .replace(/ (?=\^|\)%?$)/g, ''),
-      );
+    if (!bidirectional) {
+      const parts = groupsOf(run, (word, part) => couldPart(lastOf(part), word));
+      return parts.length > 1 ? { ...phraseOf(run), parts: parts.map(phraseOf) } : phraseOf(run);
+    }
     const pieces = run.flatMap((word, i) => {
       const before = run[i - 1];
       const typed = before && spaces.some((it) => centreOf(it) > centreOf(before) && centreOf(it) < centreOf(word));
-      return before && (typed || gapBetween(before, word) > GAP.space) ? [' ', word.text] : [word.text];
+      const reliable = spaces.length > 0 && isRightToLeft(word.text) && isRightToLeft(before?.text ?? '');
+      // A full stop or a hyphen beside a number or a Latin word belongs to the sentence around it.
+      const own = isRightToLeft(word.text) ? [word.text] : word.text.split(/(?<=^[^\p{L}\d])|(?=[^\p{L}\d]$)/u);
+      return before && (typed || gapBetween(before, word) > (reliable ? GAP.figures : GAP.space)) ? [' ', ...own] : own;
     });
     return runOf(run, oneLine(inTypedOrder(pieces)));
   });
@@ -174,23 +184,23 @@ function linesOf(words: Word[], { across, down }: Rules): Line[] {
   );
   return levels.flatMap((level) => {
     const pieces = level.sort((a, b) => centreOf(a) - centreOf(b));
+    eraseStruck(pieces, across);
     const middle = median(pieces.map(middleOf));
     const runs = runsOf(
-      withoutLeaders(wholeWords(withoutStruck(pieces, across))),
+      withoutLeaders(wholeWords(pieces)),
       down.filter(({ top, bottom }) => top < middle && bottom > middle),
-    );
+    ).filter(({ text }) => text);
     return runs.length > 0 ? [lineOf(runs)] : [];
   });
 }
 
-const mirrored = <T extends Box>(box: T): T => ({ ...box, left: -box.right, right: -box.left });
+const mirrored = <T extends Box>(box: T): T => ({ ...box, left: -box.right, right: -box.left, parts: undefined });
 
 /** A sheet for each direction of writing, the fullest first. A right-to-left one is mirrored, so all read alike. */
-export function sheetsOf(words: Word[], struck: Box[], rules: Rules, page: Box): Sheet[] {
+export function sheetsOf(words: Word[], rules: Rules, page: Box): Sheet[] {
   return [0, 1, 2, 3]
     .map((turns) => {
-      const out = struck.map((box) => turned(box, turns));
-      return { turns, own: words.filter((word) => word.turns === turns && !out.some((box) => holds(box, word))) };
+      return { turns, own: words.filter((word) => word.turns === turns) };
     })
     .filter(({ own }) => own.length > 0)
     .sort((a, b) => b.own.length - a.own.length)

@@ -9,7 +9,11 @@ const PAGE_NUMBER = /^[-–—\s]*(?:page )?(?:[A-Z]-)?\d{1,4}(?: ?(?:of|\/) ?\d
 
 /** What a line has in common with its like on other pages: its text, in which one number may rise with the page. */
 function keysOf(line: Line, page: number): string[] {
-  const text = textOf(line);
+  // The runs of a right-to-left page come in the other order.
+  const text = line.runs
+    .map((run) => run.text)
+    .sort()
+    .join(' ');
   if (text.length > 150 || statesUnit(text)) return [];
   const numbered = [...text.matchAll(/\d+/g)].map(
     ({ 0: number, index }) => `${text.slice(0, index)}\0${Number(number) - page}\0${text.slice(index + number.length)}`,
@@ -19,9 +23,9 @@ function keysOf(line: Line, page: number): string[] {
   return keys.map((key) => `${Math.round(line.y / 4)} ${key}`);
 }
 
-export function withoutRunningLines(sheets: (Sheet | undefined)[]): void {
-  const edges = sheets.map((sheet, page) => {
-    const { lines = [] } = sheet ?? {};
+export function dropRunningLines(pages: Sheet[][]): void {
+  const sheets = pages.flatMap((own, page) => own.map((sheet) => ({ sheet, page, alone: own.length === 1 })));
+  const edges = sheets.map(({ sheet: { lines }, page }) => {
     return [lines.slice(0, MAX_RUNNING_LINES + 1), lines.slice(-MAX_RUNNING_LINES - 1).reverse()].map((edge) =>
       edge.map((line) => ({ line, keys: keysOf(line, page) })),
     );
@@ -30,10 +34,9 @@ export function withoutRunningLines(sheets: (Sheet | undefined)[]): void {
   for (const page of edges) {
     for (const key of new Set(page.flat().flatMap(({ keys }) => keys))) counts.set(key, (counts.get(key) ?? 0) + 1);
   }
-  for (const [page, sheet] of sheets.entries()) {
-    if (!sheet) continue;
+  for (const [index, { sheet, alone }] of sheets.entries()) {
     const { bounds } = sheet;
-    const running = (edges[page] ?? []).flatMap((edge) => {
+    const running = (edges[index] ?? []).flatMap((edge) => {
       let count = 0;
       for (const [i, { line, keys }] of edge.entries()) {
         const isNumber = PAGE_NUMBER.test(textOf(line));
@@ -45,7 +48,8 @@ export function withoutRunningLines(sheets: (Sheet | undefined)[]): void {
       }
       return edge.slice(0, count).map(({ line }) => line);
     });
-    if (running.length < sheet.lines.length) sheet.lines = sheet.lines.filter((line) => !running.includes(line));
+    if (!alone || new Set(running).size < sheet.lines.length)
+      sheet.lines = sheet.lines.filter((line) => !running.includes(line));
   }
 }
 

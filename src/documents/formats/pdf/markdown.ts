@@ -40,12 +40,12 @@ function prominenceOf({ lines, size, bold, mono }: Paragraph, body: Style): numb
   return Math.round(larger ? size : body.size) * 4 + (bold ? 2 : 0) + (/\p{Ll}/u.test(text) ? 0 : 1);
 }
 
-function tableText({ header, rows, columns }: Table, vocabulary: Set<string>): string {
+function tableText({ units, header, rows, columns }: Table, vocabulary: Set<string>): string {
   const cellText = (lines: string[]): string =>
     lines.length > 0 ? ` ${joinLines(lines, vocabulary).replaceAll('|', '\\|')} ` : ' ';
   const rowText = (row: Row): string => `|${row.map(cellText).join('|')}|`;
   const head = header.length > 0 ? header : [columns.map(() => [])];
-  return [...head, columns.map(() => ['---']), ...rows].map(rowText).join('\n');
+  return [...units, [...head, columns.map(() => ['---']), ...rows].map(rowText).join('\n')].join('\n\n');
 }
 
 /** What the page says is never taken for markup: a comment in code is no heading. */
@@ -64,6 +64,7 @@ export function writePages(pages: Block[][]): { texts: string[]; headline?: stri
 
   function textOf(block: Block): string {
     if (block.kind === 'table') return tableText(block, vocabulary);
+    if (block.mono && !body.mono) return block.lines.map(escaped).join('\n');
     const text = joinLines(block.lines, vocabulary);
     const rank = prominence.get(block);
     return rank ? `${'#'.repeat(levelOf(rank))} ${text}` : escaped(text);

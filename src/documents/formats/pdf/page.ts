@@ -1,5 +1,5 @@
 // Reads one page as far as its lines.
-import { annotationsOn } from './annotations.ts';
+import { withAnnotations } from './annotations.ts';
 import { drawingOn } from './drawing.ts';
 import { type Box, heightOf, type Sheet, widthOf } from './geometry.ts';
 import { sheetsOf } from './lines.ts';
@@ -19,7 +19,8 @@ const OUTLINE_CURVES = 1000;
 
 const areaOf = (box: Box): number => widthOf(box) * heightOf(box);
 
-export function readPage({ pdfium, handle, form }: OpenPdf, index: number): PdfPage {
+export function readPage(pdf: OpenPdf, index: number, keepLinks: boolean): PdfPage {
+  const { pdfium, handle } = pdf;
   const { call, out } = pdfium;
   const page = call.FPDF_LoadPage(handle, index);
   if (!page) return { state: 'damaged', sheets: [] };
@@ -27,7 +28,7 @@ export function readPage({ pdfium, handle, form }: OpenPdf, index: number): PdfP
   const bounds = pdfium.rectangle();
   const drawing = drawingOn(pdfium, page);
   const { words, unknown } = wordsOn(pdfium, page, bounds, drawing);
-  const { added, struck } = annotationsOn(pdfium, form, page, words);
+  const annotated = withAnnotations(pdf, page, words, keepLinks);
   call.FPDF_ClosePage(page);
 
   const text = words.map((word) => word.text).join('');
@@ -35,7 +36,7 @@ export function readPage({ pdfium, handle, form }: OpenPdf, index: number): PdfP
   const garbled =
     (text.match(/[\p{Cc}\p{Co}\ufffd]/gu)?.length ?? 0) > text.length * (unknown > text.length / 2 ? 0.05 : 0.5);
   if (garbled) return { state: 'scan', sheets: [] };
-  const sheets = sheetsOf([...words, ...added], struck, drawing.rules, bounds);
+  const sheets = sheetsOf(annotated, drawing.rules, bounds);
   const pictured = drawing.pictures.reduce((area, box) => area + areaOf(box), 0) / areaOf(bounds);
   const isScan =
     text.length < STAMP_LETTERS && (pictured > (text.length < 10 ? 0.1 : 0.5) || drawing.curves > OUTLINE_CURVES);

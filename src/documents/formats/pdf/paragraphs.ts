@@ -1,6 +1,6 @@
 // A PDF holds lines, not paragraphs. This puts sentences together again, so that they can be found and quoted.
 import { startsInLowerCase, statesUnit } from './figures.ts';
-import { firstOf, groupsOf, type Line, lastOf, widthOf } from './geometry.ts';
+import { firstOf, groupsOf, type Line, lastOf, type Run, widthOf } from './geometry.ts';
 import { textOf } from './lines.ts';
 import { UNSPACED_SCRIPT } from './scripts.ts';
 
@@ -10,6 +10,8 @@ export interface Paragraph {
   size: number;
   bold: boolean;
   mono: boolean;
+  /** The runs of a paragraph of one line, which may be the last row of a table on the page before. */
+  runs?: Run[];
 }
 
 const LIST_ITEM = /^([•◦▪‣●■*–☐☒☑#-]|\d{1,2}[.)]|\([a-z\d]\)|\[\d+\])\s/;
@@ -33,7 +35,9 @@ function leadingOf(lines: Line[]): number {
 function continues(above: Line, line: Line, columnRight: number, leading: number): boolean {
   const [before, text] = [textOf(above), textOf(line)];
   if (Math.abs(above.size - line.size) > above.size * 0.1 || LIST_ITEM.test(text)) return false;
-  const midSentence = /[\p{L},-]$/u.test(before) && startsInLowerCase(text);
+  const midSentence =
+    (/[\p{L},-]$/u.test(before) && startsInLowerCase(text)) ||
+    (before.length > 60 && /\p{Ll},$| (?:the|of|an?)$/u.test(before));
   const unspaced = UNSPACED_SCRIPT.test(text.charAt(0));
   const needed = (((unspaced ? 1 : text.search(/\s|$/)) + 3) * widthOf(line)) / text.length;
   const full = above.right + needed > columnRight && widthOf(above) > above.size * (unspaced ? 8 : 12);
@@ -61,6 +65,7 @@ export function paragraphsOf(lines: Line[]): Paragraph[] {
   }).map((paragraph) => ({
     kind: 'paragraph',
     lines: paragraph.map(textOf),
+    runs: paragraph.length === 1 ? firstOf(paragraph).runs : undefined,
     size: firstOf(paragraph).size,
     bold: paragraph.every(isBold),
     mono: paragraph.every(({ runs }) => runs.every(({ mono }) => mono)),

@@ -28,7 +28,7 @@ function reversed(pieces: string[]): string {
   const withinLatin = (piece: string, i: number): boolean => {
     if (isLatin(piece)) return true;
     const [before = '', after = ''] = [pieces[i - 1], pieces[i + 1]];
-    if (/^[%$€£]$/.test(piece)) return /\d$/.test(before) || /^\d/.test(after);
+    if (/^[%$€£]$/.test(piece)) return /\d$/.test(before) || (piece !== '%' && /^\d/.test(after));
     if (isRightToLeft(piece) || !isLatin(before) || !isLatin(after)) return false;
     return piece !== ' ' || /\p{L}/u.test(before);
   };

@@ -1,5 +1,5 @@
 // Finds the columns of a table from how its runs line up.
-import { centreOf, type Line, overlapOf, type Run, widthOf } from './geometry.ts';
+import { boundsOf, centreOf, firstOf, groupsOf, type Line, overlapOf, type Run, widthOf } from './geometry.ts';
 
 export interface Column {
   left: number;
@@ -48,10 +48,20 @@ export function columnsOf(lines: Line[]): Column[] {
 
 /** The first and last column that a run reaches into, or the nearest one. */
 export function reachOf(run: Run | Column, columns: Column[]): [number, number] {
-  const reaches = (column: Column): boolean => overlapOf(column, run) > Math.min(2, widthOf(run) / 2);
+  const reaches = (column: Column): boolean =>
+    overlapOf(column, run) > Math.min(widthOf(column) * 0.3, widthOf(run) * 0.25);
   const first = columns.findIndex(reaches);
   if (first >= 0) return [first, columns.findLastIndex(reaches)];
   const distances = columns.map((column) => Math.abs(centreOf(column) - centreOf(run)) - widthOf(column) / 2);
   const nearest = distances.indexOf(Math.min(...distances));
   return [nearest, nearest];
+}
+
+/** The parts of a run, if each lies in a column of its own. Else the run. */
+export function cellsIn(run: Run, columns: Column[]): Run[] {
+  const { parts = [] } = run;
+  const reaches = parts.map((part) => reachOf(part, columns));
+  const cells = groupsOf(parts, (_part, _cell, i) => reaches[i]?.[0] !== reaches[i - 1]?.[0]);
+  if (cells.length < 2 || reaches.some(([first, last]) => first !== last)) return [run];
+  return cells.map((cell) => ({ ...firstOf(cell), ...boundsOf(cell), text: cell.map(({ text }) => text).join(' ') }));
 }

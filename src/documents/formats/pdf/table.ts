@@ -16,13 +16,15 @@ import {
   shareOf,
   widthOf,
 } from './geometry.ts';
-import { type Column, reachOf } from './table-columns.ts';
+import { type Column, cellsIn, reachOf } from './table-columns.ts';
 
 /** The lines of each cell. They are joined once the whole document's words are known. */
 export type Row = string[][];
 
 export interface Table {
   kind: 'table';
+  /** Lines such as "(in thousands)" that run across the header. */
+  units: string[];
   header: Row[];
   rows: Row[];
   columns: Column[];
@@ -47,10 +49,13 @@ class Layout {
   readonly columns: Column[];
   readonly tiers: Tier[];
   readonly #rules: Rules;
+  /** The columns are those between the rules of a grid. */
+  readonly #gridded: boolean;
   /** How far the text of each column reaches. */
   readonly #filled: Box[];
 
-  constructor(lines: Line[], columns: Column[], rules: Rules) {
+  constructor(lines: Line[], columns: Column[], rules: Rules, gridded: boolean) {
+    this.#gridded = gridded;
     const bounds = boundsOf(lines);
     const near = (rule: Box): boolean =>
       rule.bottom > bounds.top && rule.top < bounds.bottom && overlapOf(rule, bounds) > -30;
@@ -58,10 +63,12 @@ class Layout {
     this.#rules = { across: rules.across.filter(near), down: rules.down.filter(near) };
     this.tiers = lines.map(({ runs, ...line }) => ({
       ...line,
-      pieces: runs.map((run) => {
-        const [first, last] = reachOf(run, columns);
-        return { ...run, first, last };
-      }),
+      pieces: runs
+        .flatMap((run) => cellsIn(run, columns))
+        .map((run) => {
+          const [first, last] = reachOf(run, columns);
+          return { ...run, first, last };
+        }),
     }));
     const pieces = this.tiers.flatMap((tier) => tier.pieces);
     this.#filled = columns.map((_, c) => boundsOf(pieces.filter(({ first, last }) => first === c && last === c)));
@@ -79,6 +86,8 @@ class Layout {
 
   #headerLength(): number {
     const { tiers } = this;
+    // The labels and values of a form have no header.
+    if (tiers.every((tier) => labelOf(tier)?.text.endsWith(':'))) return 0;
     const ruledAbove = (i: number): boolean[] => this.#ruledColumns(tiers[i - 1] as Tier, tiers[i] as Tier);
     const allBold = (tier?: Tier): boolean => tier?.pieces.every(({ bold }) => bold) ?? false;
     let labelled = false;
@@ -107,26 +116,50 @@ class Layout {
     return end;
   }
 
-  /** A heading covers the columns between the rules on its sides, or over the rule below it, or that it is centred on. */
-  #widen(tier: Tier, below: Tier[]): void {
-    const { columns } = this;
+  /** What a heading may stand over: its cell in a grid, the rule just below it, or its share of the columns. */
+  #extentsOf(piece: Piece, tier: Tier, below: Piece[]): Column[] {
+    const { across, down } = this.#rules;
+    const centre = centreOf(piece);
+    if (this.#gridded) {
+      const walls = down.filter(({ top, bottom }) => top < middleOf(piece) && bottom > middleOf(piece)).map(centreOf);
+      const left = Math.max(firstOf(this.columns).left, ...walls.filter((x) => x < centre));
+      return [{ left, right: Math.min(lastOf(this.columns).right, ...walls.filter((x) => x > centre)) }];
+    }
+    if (below.length === 0) return [];
+    const isCentred = (box: Column): boolean =>
+      Math.abs(centreOf(box) - centre) < Math.max(piece.size * 1.5, widthOf(box) * 0.08);
+    const floor = Math.min(piece.y + piece.size * 1.2, ...below.map(({ y }) => y));
+    const underline = across.find(
+      (rule) => rule.top > piece.y && rule.top < floor && overlapOf(rule, piece) > widthOf(piece) / 2,
+    );
+    const extents: Column[] = [];
+    if (underline && widthOf(underline) > widthOf(piece) + piece.size) {
+      const reach = Math.min(centre - underline.left, underline.right - centre);
+      const isOwn = isCentred(underline) || piece.left - underline.left < piece.size / 2;
+      extents.push(isOwn ? underline : { left: centre - reach, right: centre + reach });
+    }
+    const next = below.find((it) => overlapOf(it, piece) > 0);
+    if (next && !underline && next.last > next.first && isCentred(next))
+      extents.push(this.#over(next.first, next.last));
     const values = valuesOf(tier);
-    const under = below.flatMap(valuesOf);
-    for (const [i, piece] of values.entries()) {
-      const sides = this.#rules.down.filter(({ top, bottom }) => top < middleOf(piece) && bottom > middleOf(piece));
-      const walled = {
-        left: Math.max(...sides.map(centreOf).filter((x) => x < centreOf(piece))),
-        right: Math.min(...sides.map(centreOf).filter((x) => x > centreOf(piece)), lastOf(columns).right),
-      };
-      const next = below.find(({ pieces }) => pieces.some((it) => overlapOf(it, piece) > -piece.size * 2)) ?? piece;
-      const underline = this.#rulesBetween(piece, next).find((rule) => overlapOf(rule, piece) > widthOf(piece) / 2);
-      const each = (columns.length - 1) / values.length;
-      const share = boundsOf(Number.isInteger(each) ? this.#filled.slice(1 + i * each, 1 + (i + 1) * each) : []);
-      const centred = Math.abs(centreOf(share) - centreOf(piece)) < piece.size * 1.5 && under.length > values.length;
-      for (const extent of [walled, underline, centred ? share : undefined]) {
-        if (!extent || !Number.isFinite(extent.left)) continue;
+    const each = (this.columns.length - 1) / values.length;
+    const from = 1 + values.indexOf(piece) * each;
+    const startsOwnHeading = piece.first === piece.last && !underline && !piece.text.includes(' ');
+    if (Number.isInteger(each) && below.length > values.length && (!startsOwnHeading || tier === this.tiers[0])) {
+      extents.push(...[this.#over(from, from + each - 1)].filter(isCentred));
+    }
+    return extents;
+  }
+
+  #over(first: number, last: number): Column {
+    return { left: (this.columns[first] as Column).left, right: (this.columns[last] as Column).right };
+  }
+
+  #widen(tier: Tier, below: Piece[]): void {
+    for (const piece of valuesOf(tier)) {
+      for (const extent of this.#extentsOf(piece, tier, below)) {
         const inside = (column: Column): boolean => overlapOf(column, extent) > widthOf(column) * 0.5;
-        const [first, last] = [columns.findIndex(inside), columns.findLastIndex(inside)];
+        const [first, last] = [this.columns.findIndex(inside), this.columns.findLastIndex(inside)];
         if (first < 1 || tier.pieces.some((it) => it !== piece && overlapOf(it, extent) > 1)) continue;
         Object.assign(piece, { first, last });
         break;
@@ -137,7 +170,7 @@ class Layout {
   /** Lines that stand over the same columns are one heading. A heading over several is repeated in each. */
   #header(tiers: Tier[]): Row[] {
     type Heading = { top: Piece; lines: string[]; level: number };
-    for (const [i, tier] of tiers.entries()) this.#widen(tier, tiers.slice(i + 1));
+    for (const [i, tier] of [...tiers.entries()].reverse()) this.#widen(tier, tiers.slice(i + 1).flatMap(valuesOf));
     const rows: Row[] = [];
     const highest: (Heading | undefined)[] = [];
     for (const piece of tiers.flatMap(({ pieces }) => pieces).reverse()) {
@@ -185,13 +218,17 @@ class Layout {
       (UNFINISHED.test(before.text) ||
         (startsInLowerCase(piece.text) && (!startsInLowerCase(firstOf(pieces).text) || this.#isFull(before, piece))));
     const tight = distance < step * 0.85;
+    const next = (this.tiers[this.tiers.indexOf(tier) + 1]?.y ?? Infinity) - tier.y;
     if (row.every((it) => valuesOf(it).length === 0)) {
       if (!label || !labelAbove) return !label;
       const full = this.#isFull(labelAbove, label) && labelAbove.bold === label.bold && !labelAbove.text.endsWith(':');
       return wraps(label) || (full && widthOf(labelAbove) > label.size * 12);
     }
     if (label && valuesOf(tier).length > 0) return !hasAmounts(tier) && (tight || tier.pieces.every((it) => wraps(it)));
-    if (label) return wraps(label) || (tight && !label.text.endsWith(':') && label.bold === labelAbove?.bold);
+    if (label)
+      return (
+        wraps(label) || (tight && distance < next * 0.9 && !label.text.endsWith(':') && label.bold === labelAbove?.bold)
+      );
     return (
       !hasAmounts(tier) &&
       tier.pieces.every((it) => tight || wraps(it) || this.#isFull(over(it) ?? it, it) || /^\(/.test(it.text))
@@ -210,15 +247,14 @@ class Layout {
       return amounts.length <= 1 || (amounts.filter(labelOf).length <= 1 && amounts.length === 2 && band.length > 2);
     };
     const ruledByRow =
-      bands.length >= (this.#rules.down.length > 0 ? 2 : 3) &&
+      bands.length >= (this.#gridded ? 2 : 3) &&
       shareOf(bands, holdsOneRow) > 0.7 &&
       shareOf(
         bands.slice(1),
-        (band, i) =>
-          this.#ruledColumns(lastOf(bands[i] as Tier[]), firstOf(band))[0] === true || this.#rules.down.length > 0,
+        (band, i) => this.#ruledColumns(lastOf(bands[i] as Tier[]), firstOf(band))[0] === true || this.#gridded,
       ) > 0.7;
     const startsSection = (band: Tier[]): boolean =>
-      this.#rules.down.length === 0 && band.length > 1 && valuesOf(firstOf(band)).length === 0;
+      !this.#gridded && band.length > 1 && valuesOf(firstOf(band)).length === 0;
     return bands.flatMap((band) =>
       ruledByRow && holdsOneRow(band) && !startsSection(band)
         ? groupsOf(band, (tier, row) => full.includes(tier) && tier.y - lastOf(row).y > tier.size * 1.9)
@@ -226,9 +262,9 @@ class Layout {
     );
   }
 
-  /** A cell that no rule parts from the one above, while rules part its neighbours, is one tall cell. */
+  /** A cell that no rule parts from the one above, while rules part its neighbours, is tall. Its label is repeated. */
   #joinTallCells(rows: Row[], tiers: Tier[][]): void {
-    if (this.#rules.down.length === 0) return;
+    if (!this.#gridded) return;
     const parted = tiers.map((row, i) =>
       i > 0 ? this.#ruledColumns(lastOf(tiers[i - 1] as Tier[]), firstOf(row)) : [],
     );
@@ -238,7 +274,8 @@ class Layout {
         const oneText =
           texts.slice(1).every(startsInLowerCase) ||
           (tall.length < rows.length && !texts.some(isFigure) && tall.some((row) => row[c]?.length === 0));
-        if (tall.length > 1 && oneText) for (const [i, row] of tall.entries()) row[c] = i === 0 ? texts : [];
+        if (tall.length > 1 && oneText)
+          for (const [i, row] of tall.entries()) row[c] = i === 0 || !texts.some(isAmount) ? texts : [];
       }
     }
   }
@@ -252,13 +289,17 @@ class Layout {
       return cells;
     });
     this.#joinTallCells(rows, tiers);
-    const header = this.#header(this.tiers.slice(0, length));
+    const isUnit = ({ pieces }: Tier): boolean =>
+      pieces.length === 1 && firstOf(pieces).last > firstOf(pieces).first && /^\(.*\)$/.test(firstOf(pieces).text);
+    const headings = this.tiers.slice(0, length);
+    const header = this.#header(headings.filter((tier) => !isUnit(tier)));
     const all = [...header.slice(-1), ...rows];
     const used = (_: unknown, c: number): boolean =>
       all.some((row) => row[c]?.length) ||
       header.some((row) => row[c]?.length && row[c] !== row[c - 1] && row[c] !== row[c + 1]);
     return {
       kind: 'table',
+      units: headings.filter(isUnit).map(({ pieces }) => firstOf(pieces).text),
       header: header.map((row) => row.filter(used)),
       rows: rows.map((row) => row.filter(used)).filter((row) => row.some((cell) => cell.length > 0)),
       columns: this.columns.filter(used),
@@ -270,5 +311,5 @@ class Layout {
   }
 }
 
-export const tableOf = (lines: Line[], columns: Column[], rules: Rules): Table =>
-  new Layout(lines, columns, rules).table();
+export const tableOf = (lines: Line[], columns: Column[], rules: Rules, gridded = false): Table =>
+  new Layout(lines, columns, rules, gridded).table();

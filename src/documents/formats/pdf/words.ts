@@ -1,6 +1,6 @@
 // The words that a reader sees on a page, in the order in which the file draws them.
 import type { Drawing } from './drawing.ts';
-import { type Box, centreOf, groupsOf, heightOf, holds, lastOf, turned, type Word } from './geometry.ts';
+import { type Box, centreOf, groupsOf, heightOf, holds, lastOf, turned, type Word, widthOf } from './geometry.ts';
 import type { Pdfium } from './pdfium.ts';
 import { isRightToLeft, plainLetters, UNSPACED_SCRIPT } from './scripts.ts';
 
@@ -28,6 +28,8 @@ const WINGDINGS: Record<number, string> = {
   ...{ 120: '☒', 251: '✗', 252: '✓', 253: '☒', 254: '☑' },
 };
 const SYMBOL_BULLET = 0xf0b7;
+const ITALIC_F_WIDTH = 0.3;
+const BLANK = /[\t\n\r\p{Zs}]/u;
 const COMBINING = /\p{M}/u;
 
 function fontOf(pdfium: Pdfium, font: number): Font {
@@ -56,6 +58,14 @@ function withVerticalLines(words: Word[]): Word[] {
     return [{ ...first, ...box, y: box.bottom, turns: 3, text: stack.map(({ text }) => text).join('') }];
   });
 }
+
+/** PDFium gives a letter with its accent twice when the accent is drawn apart and reaches past the next letter. */
+const isEcho = ({ text, left, y, size }: Word, i: number, words: Word[]): boolean =>
+  text.charCodeAt(0) > 0x2ff &&
+  COMBINING.test(text) &&
+  words
+    .slice(Math.max(0, i - 3), i)
+    .some((it) => it.text === text && Math.hypot(it.left - left, (it.y - y) / 2) < size * 0.45);
 
 /** `unknown` counts the letters whose font does not say what they are. */
 export function wordsOn(
@@ -99,6 +109,24 @@ export function wordsOn(
     return look === 'plain' || (look === 'white' ? drawing.grounds : drawing.pictures).some((it) => holds(it, box));
   }
 
+  /**
+   * PDFium takes a command that overlaps its like by half for a shadow, and drops it. So it does the second of two
+   * italic f's that are drawn one by one. Returns how far to the right that one stands, or zero.
+   */
+  function droppedTwin(object: number, index: number, size: number): number {
+    following ??= new Map(drawing.texts.map((text, i) => [text, drawing.texts[i + 1]]));
+    const twin = following.get(object);
+    if (!twin || [1, 2].some((step) => call.FPDFText_GetTextObject(letters, index + step) === twin)) return 0;
+    const [own, next] = [object, twin].map((handle) => {
+      call.FPDFPageObj_GetBounds(handle, out, out + 4, out + 8, out + 12);
+      return pdfium.rectangle();
+    }) as [Box, Box];
+    const shift = (next.left - own.left) / widthOf(own);
+    const alike = Math.abs(widthOf(next) - widthOf(own)) + Math.abs(next.top - own.top) < widthOf(own) / 100;
+    return alike && shift > 0.25 && shift <= 0.5 ? size * ITALIC_F_WIDTH : 0;
+  }
+
+  let following: Map<number, number | undefined> | undefined;
   const words: Word[] = [];
   let word: Word | undefined;
   let style: Style | undefined;
@@ -107,7 +135,7 @@ export function wordsOn(
   let unknown = 0;
   for (let index = 0, count = call.FPDFText_CountChars(letters); index < count; index++) {
     const code = call.FPDFText_GetUnicode(letters, index);
-    const blank = code === 32 || code === 0xa0 || code === 9 || code === 10 || code === 13;
+    const blank = code === 32 || ((code < 32 || code > 0x7f) && BLANK.test(String.fromCharCode(code)));
     if (blank && call.FPDFText_IsGenerated(letters, index)) {
       if (code === 32 && space === 'none') space = 'guessed';
       continue;
@@ -127,18 +155,21 @@ export function wordsOn(
     if (style.dingbats && !blank) text = WINGDINGS[code & 0xff] ?? (code > 0xff && code < 0xf000 ? text : '•');
     else if (code === SYMBOL_BULLET) text = '•';
     else if (code > 0x7f) text = plainLetters(text);
+    else if (text < ' ') text = '\ufffd';
     if (!style.dingbats && call.FPDFText_HasUnicodeMapError(letters, index)) unknown++;
 
     const { size, turns, bold, mono } = style;
     const { left, right, top, bottom } = turned(onPage, turns);
-    if (word && word.turns === turns && word.y > top - size * 0.3 && word.y < bottom + size * 0.3) {
+    const isAccent = code > 0x2ff && COMBINING.test(text);
+    const leeway = size * (isAccent ? 1.2 : 0.3);
+    if (word && word.turns === turns && word.y > top - leeway && word.y < bottom + leeway) {
       const gap = (left - word.right) / size;
       // Right-to-left letters stay apart, to be put in order by where they stand. Those of a ligature share a place.
       const goesOn =
         amongRightToLeft || isRightToLeft(text)
           ? sameCommand && Math.abs(left - word.left) < 0.01 && Math.abs(right - word.right) < 0.01
           : sameCommand && space === 'none' && gap < 0.4 && left >= word.left - 0.01;
-      if (goesOn || (code > 0x2ff && COMBINING.test(text) && Math.abs(gap) < 2)) {
+      if (goesOn || (isAccent && Math.abs(gap) < 2)) {
         word.text += text;
         word.right = Math.max(word.right, right);
         space = 'none';
@@ -152,7 +183,9 @@ export function wordsOn(
     word = { left, right, top: y - size * 0.75, bottom: y + size * 0.2, text, y, size, bold, mono, spaced, turns };
     words.push(word);
     space = 'none';
+    const twin = text === 'f' && !sameCommand ? droppedTwin(object, index, size) : 0;
+    if (twin) Object.assign(word, { text: 'ff', right: right + twin });
   }
   call.FPDFText_ClosePage(letters);
-  return { words: withVerticalLines(words), unknown };
+  return { words: withVerticalLines(words.filter((word, i) => !isEcho(word, i, words))), unknown };
 }
