@@ -25,6 +25,10 @@ export const CODES = [
   'worker-crashes',
   'lease-lost',
   'internal-error',
+  // Refreshes and watches
+  'not-checked',
+  'watch-not-found',
+  'webhook-failed',
   // Providers
   'bad-key',
   'no-credit',

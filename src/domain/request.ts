@@ -92,3 +92,6 @@ export type Task =
 
 export const askTask = (hosted?: HostedProvider): Task =>
   hosted ? { kind: 'hosted', provider: hosted } : { kind: 'ask' };
+
+/** The run that this one goes on from, if any. */
+export const parentOf = ({ task }: { task: Task }): string | null => (task.kind === 'refresh' ? task.runId : null);

@@ -84,6 +84,8 @@ export const emptyOutcome = (status: RunStatus, error: Notice | null = null): Ou
 
 export interface ResearchResult extends Outcome {
   runId: string;
+  /** The run that this one refreshes or follows up. */
+  parentRunId?: string | null;
   query: string;
   createdAt: string;
   request: ResolvedRequest;
