@@ -5,7 +5,7 @@ import { embeddedConnection, explainEmbeddedFailure } from './embedded/client.ts
 import { codeOf, retryOnDisconnect } from './failures.ts';
 import { createListener } from './listener.ts';
 import { prepareSchema } from './migrate.ts';
-import { createDatabase, explainServerFailure, serverConnection } from './server.ts';
+import { assertNotPooled, createDatabase, explainServerFailure, serverConnection } from './server.ts';
 
 export { retryOnDisconnect } from './failures.ts';
 export { withMigrationLock } from './migrate.ts';
@@ -44,12 +44,13 @@ export async function openDatabase({ url, home, idleSeconds, log }: DatabaseOpti
   const db = drizzle(pool);
 
   const prepare = (): ReturnType<typeof prepareSchema> => prepareSchema(db, log);
-  const prepareServer: typeof prepare = () =>
-    prepare().catch(async (error) => {
+  const prepareServer: typeof prepare = async () => {
+    await assertNotPooled(pool, connection).catch(async (error) => {
       if (codeOf(error) !== NO_SUCH_DATABASE) throw error;
       await createDatabase(connection);
-      return prepare();
     });
+    return prepare();
+  };
   const { hasPgvector } = await (url ? prepareServer() : retryOnDisconnect(prepare)).catch(async (error) => {
     await pool.end();
     throw url ? explainServerFailure(error, connection) : explainEmbeddedFailure(error, home);

@@ -1,10 +1,14 @@
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
+import { join } from 'node:path';
+import { TLSSocket } from 'node:tls';
 import { inspect } from 'node:util';
 import { sql } from 'drizzle-orm';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { openDatabase, retryOnDisconnect } from '../../src/database/connect.ts';
-import { administer, dropDatabase, newDatabaseUrl, silentLog } from '../support/database.ts';
+import { administer, dropDatabase, newDatabaseUrl, newHome, removeHome, silentLog } from '../support/database.ts';
 import { requires } from '../support/requires.ts';
 
 const PASSWORD = 'hunter2-secret';
@@ -58,6 +62,32 @@ describe('a DATABASE_URL that cannot work', () => {
   test('a missing certificate is named', async () => {
     const error = await refusal(`postgresql://me:${PASSWORD}@localhost/research?sslrootcert=no-such.pem`);
     expect(error.message).toContain('no-such.pem');
+  });
+
+  test('a private authority is refused with the options that would accept it', async () => {
+    const folder = newHome();
+    onTestFinished(() => removeHome(folder));
+    const [key, cert] = [join(folder, 'key.pem'), join(folder, 'cert.pem')];
+    const subject = ['-subj', '/CN=localhost', '-keyout', key, '-out', cert];
+    execFileSync('openssl', ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', ...subject], { stdio: 'ignore' });
+    const secure = { isServer: true, key: readFileSync(key), cert: readFileSync(cert) };
+    let handshakes = 0;
+    // It agrees to TLS as PostgreSQL does, and hangs up on whoever gets through.
+    const tls = createServer((socket) =>
+      socket.once('data', () => {
+        socket.write('S');
+        new TLSSocket(socket, secure).on('error', () => {}).once('data', () => ++handshakes && socket.destroy());
+      }),
+    ).listen(0, '127.0.0.1');
+    onTestFinished(() => void tls.close());
+    await once(tls, 'listening');
+    const url = `postgresql://me:${PASSWORD}@localhost:${(tls.address() as AddressInfo).port}/research`;
+
+    expect((await refusal(`${url}?sslmode=require`)).message).toMatch(/sslrootcert=FILE.*sslmode=no-verify/);
+    expect(handshakes).toBe(0);
+    await refusal(`${url}?sslmode=require&sslrootcert=${encodeURIComponent(cert)}`);
+    await refusal(`${url}?sslmode=no-verify`);
+    expect(handshakes).toBe(2);
   });
 
   test('a server that is down, or never answers, is named by its address', async () => {
