@@ -18,9 +18,13 @@ x-app: &app
     DATABASE_URL: postgresql://research@postgres:5432/research
     PGPASSWORD: ${POSTGRES_PASSWORD:-research}
     DEEP_RESEARCH_HOME: /data
+    DEEP_RESEARCH_LOCALHOST: host.docker.internal
     MCP_HTTP_HOST: 0.0.0.0
     MCP_HTTP_PORT: "3010"
     MCP_AUTH_MODE: ${MCP_AUTH_MODE:-jwt}
+  # Docker Desktop has this name already, and Docker on Linux does not.
+  extra_hosts:
+    - host.docker.internal:host-gateway
   depends_on:
     postgres:
       condition: service_healthy

@@ -17,6 +17,8 @@ interface Layer {
   values: Environment;
 }
 
+const CALLED_ADDRESS = /(_BASE_URL|_API_URL|SEARXNG_URL|TRANCO_URL|_PROXY)$/;
+const LOOPBACK_HOST = /(?<=^https?:\/\/(?:[^/]*@)?)(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])(?=[:/]|$)/i;
 const PATH_NAMES = new Set(['DEEP_RESEARCH_HOME', 'GOOGLE_APPLICATION_CREDENTIALS', 'TRANCO_URL']);
 
 function readLayer(file: string): Layer[] {
@@ -55,9 +57,18 @@ function settingIn(layers: Layer[], name: string): string | undefined {
   return resolve(layer?.file ? dirname(layer.file) : '.', path);
 }
 
+/** In a container, `localhost` is the container. The addresses that we call are meant for the machine that runs it. */
+function withLocalhostAs(host: string | undefined, name: string, value: string | undefined): string | undefined {
+  if (!host || !value) return value;
+  if (name === 'NO_PROXY') return /localhost|127\./.test(value) ? `${value},${host}` : value;
+  return CALLED_ADDRESS.test(name) ? value.replace(LOOPBACK_HOST, host) : value;
+}
+
 function validate(layers: Layer[]): Variables {
   const names = Object.keys(variablesSchema.shape);
-  const parsed = variablesSchema.safeParse(Object.fromEntries(names.map((name) => [name, settingIn(layers, name)])));
+  const localhost = settingIn(layers, 'DEEP_RESEARCH_LOCALHOST');
+  const given = names.map((name) => [name, withLocalhostAs(localhost, name, settingIn(layers, name))]);
+  const parsed = variablesSchema.safeParse(Object.fromEntries(given));
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.map(({ path, message }) => {
     const name = String(path[0]);

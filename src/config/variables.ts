@@ -132,6 +132,10 @@ export const variablesSchema = z.object({
   HTTP_PROXY: text,
   HTTPS_PROXY: text,
   NO_PROXY: text,
+  DEEP_RESEARCH_LOCALHOST: z
+    .string()
+    .regex(/^[\w.-]+$/, 'must be a host alone, such as host.docker.internal')
+    .optional(),
 
   LOG_LEVEL: oneOf(LOG_LEVELS).default('info'),
 });

@@ -1,13 +1,13 @@
 // No Docker engine is needed: Compose resolves the file, and its services run as plain processes on the image's files.
 import { execFileSync } from 'node:child_process';
-import { once } from 'node:events';
 import { cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
 import { join, resolve } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { loadSettings } from '../../src/config/settings.ts';
 import { installation } from '../support/cli.ts';
 import { dropDatabase, newDatabaseUrl } from '../support/database.ts';
 import { QUESTION, startDoubles } from '../support/doubles/index.ts';
+import { freePort } from '../support/ports.ts';
 import { requires } from '../support/requires.ts';
 
 const compose = requires('compose')!;
@@ -42,14 +42,6 @@ function container(environment: Record<string, string>, local: Record<string, st
   return { exec, run: (command: string[]) => exec([...JSON.parse(instructions('ENTRYPOINT')[0]!), ...command]) };
 }
 
-async function freePort() {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), 'close');
-  return String(port);
-}
-
 describe.skipIf(!compose)('docker-compose.yml', () => {
   test('with no settings at all it is valid, publishes only on loopback, and lets workers scale', () => {
     const { postgres, server, worker } = servicesWith({});
@@ -75,6 +67,29 @@ describe.skipIf(!compose)('docker-compose.yml', () => {
     }
   });
 
+  test("a developer's localhost leads to their machine, not to the container", () => {
+    const mine = [
+      'OPENAI_BASE_URL=http://localhost:11434/v1',
+      'SEARXNG_URL=http://me:pw@127.0.0.1:8080',
+      'HTTPS_PROXY=http://[::1]:3128',
+      'NO_PROXY=localhost',
+      'EXA_BASE_URL=https://localhost.example',
+      'MCP_PUBLIC_URL=http://localhost:3010',
+    ];
+    const { worker } = servicesWith({ '.env.local': mine.join('\n') });
+    const { providers, http } = loadSettings({
+      environment: { ...worker.environment, DEEP_RESEARCH_ENV_FILES: 'off' },
+    });
+    expect(worker.extra_hosts.join()).toMatch(/^host\.docker\.internal.host-gateway$/);
+    expect(providers).toMatchObject({
+      openai: { baseUrl: 'http://host.docker.internal:11434/v1' },
+      searxng: { baseUrl: 'http://me:pw@host.docker.internal:8080' },
+      proxy: { httpsProxy: 'http://host.docker.internal:3128', noProxy: 'localhost,host.docker.internal' },
+      exa: { baseUrl: 'https://localhost.example' },
+    });
+    expect(http.publicUrl).toBe('http://localhost:3010');
+  });
+
   test.skipIf(!pgvector)('its server and workers, as plain processes, finish a run and stop cleanly', async () => {
     const doubles = await startDoubles();
     const url = newDatabaseUrl(pgvector);
@@ -82,7 +97,12 @@ describe.skipIf(!compose)('docker-compose.yml', () => {
     onTestFinished(() => dropDatabase(pgvector, url));
     const settings = Object.entries({ ...doubles.env, MCP_AUTH_SECRET_KEY: SECRET }).map((pair) => pair.join('='));
     const services = servicesWith({ '.env.local': settings.join('\n') });
-    const local = { DATABASE_URL: url, MCP_HTTP_HOST: '127.0.0.1', MCP_HTTP_PORT: await freePort() };
+    const local = {
+      DATABASE_URL: url,
+      MCP_HTTP_HOST: '127.0.0.1',
+      MCP_HTTP_PORT: String(await freePort()),
+      DEEP_RESEARCH_LOCALHOST: '127.0.0.1',
+    };
     const [server, worker] = [
       container(services.server.environment, local),
       container(services.worker.environment, local),
