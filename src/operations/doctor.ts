@@ -1,11 +1,12 @@
 // Tries each thing that a run depends on, with the smallest call that proves it, and says what to fix.
-import { access, constants, mkdir } from 'node:fs/promises';
+import { mkdir, mkdtemp, rmdir } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { Database } from '../database/connect.ts';
 import { reasonOf } from '../database/failures.ts';
 import { createHeartbeats } from '../database/heartbeats.ts';
 import { ResearchError } from '../domain/errors.ts';
 import type { Backend, WebSearchName } from '../domain/provider-names.ts';
-import type { CallContext, LanguageModel, Logger, ModelRole } from '../domain/providers.ts';
+import type { CallContext, LanguageModel, Logger, ModelRole, Wait } from '../domain/providers.ts';
 import type { ResolvedRequest } from '../domain/request.ts';
 import type { Providers } from '../providers/registry.ts';
 
@@ -46,7 +47,8 @@ const warning = (message: string): Finding => ({ status: 'warning', message });
 async function checkHome({ home, files }: Setup): Promise<Finding> {
   try {
     await mkdir(home, { recursive: true, mode: 0o700 });
-    await access(home, constants.W_OK);
+    // Asking would not do: on Windows, `access` ignores who may write.
+    await rmdir(await mkdtemp(join(home, 'doctor-')));
   } catch (error) {
     const message = `${home} cannot be written (${reasonOf(error)}). Set DEEP_RESEARCH_HOME to a folder of your own.`;
     return { status: 'failed', message };
@@ -77,7 +79,7 @@ async function checkModels({ backend }: Setup, providers: Providers, context: Ca
   const model = providers.model({ backend });
   if (!model) {
     return warning(
-      'No model is set up, so reports are digests of quotes. Set GEMINI_API_KEY, or see docs/providers.md.',
+      'No model is set up, so reports are digests of quotes. Set GEMINI_API_KEY, or BACKEND and its key: see docs/providers.md.',
     );
   }
   const roles: ModelRole[] = model.names.fast === model.names.main ? ['main'] : ['main', 'fast'];
@@ -105,13 +107,29 @@ export async function diagnose(setup: Setup, { database, providers, log }: Tools
     attempt: (context: CallContext) => Promise<Finding>,
     onError: Check['status'] = 'failed',
   ): Promise<Check> {
-    const signal = AbortSignal.timeout(DEADLINE_SECONDS * 1000);
+    const deadline = Date.now() + DEADLINE_SECONDS * 1000;
+    const held = new AbortController();
+    const signal = AbortSignal.any([held.signal, AbortSignal.timeout(DEADLINE_SECONDS * 1000)]);
+    // A service that asks for a wait has answered, so the network is not to blame.
+    let lastWait: Wait | undefined;
+    function waiting(wait: Wait): void {
+      lastWait = wait;
+      if (Date.parse(wait.until) > deadline) held.abort();
+    }
     const warnings: string[] = [];
     try {
-      const found = await attempt({ signal, log, spend: () => {}, warn: ({ message }) => void warnings.push(message) });
+      const found = await attempt({
+        signal,
+        log,
+        waiting,
+        spend: () => {},
+        warn: ({ message }) => void warnings.push(message),
+      });
       return { name, ...(warnings.length > 0 ? warning([found.message, ...warnings].join(' ')) : found) };
     } catch (error) {
-      const silence = `No answer in ${DEADLINE_SECONDS} s. Check its address, the network and HTTPS_PROXY.`;
+      const silence = lastWait
+        ? `${lastWait.on} cannot be used just now: ${lastWait.reason}. Try again after ${lastWait.until}.`
+        : `No answer in ${DEADLINE_SECONDS} s. Check its address, the network and HTTPS_PROXY.`;
       return {
         name,
         status: onError,

@@ -39,6 +39,7 @@ test.each([
   ['vertex', 'searxng'],
   ['openrouter', 'perplexity'],
   ['openai', 'wikipedia'],
+  ['anthropic', 'tavily'],
   ['none', 'openrouter'],
   ['none', 'arxiv'],
   ['none', 'sec'],
@@ -52,7 +53,7 @@ test.each([
 });
 
 test.each([
-  ['--mode academic', ['arxiv', 'firecrawl']],
+  ['--mode academic', ['arxiv', 'firecrawl', 'openalex', 'pubmed']],
   ['--mode sec', ['firecrawl', 'sec']],
   ['--domains sec', ['firecrawl', 'sec']],
 ])('%s searches %j', async (flags, providers) => {
