@@ -1,6 +1,17 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { createPostgresBackend, Queue, runMigrations, Worker } from 'bullmq';
@@ -46,6 +57,18 @@ describe.concurrent('the embedded host', () => {
     expect(new Set(racers.map(({ stdout }) => Number(stdout)))).toEqual(new Set([hostPid(home)]));
     expect(await (await open(context, home)).rows('select from racers')).toHaveLength(8);
   });
+
+  test.runIf(process.platform === 'linux')(
+    'its lock file is open for reading too, as Windows needs to lock it',
+    async (context) => {
+      const home = scratchHome(context);
+      await open(context, home);
+      const proc = `/proc/${hostPid(home)}`;
+      const lock = readdirSync(`${proc}/fd`).find((fd) => readlinkSync(`${proc}/fd/${fd}`).endsWith('host.lock'));
+      const flags = /flags:\s*(\d+)/.exec(readFileSync(`${proc}/fdinfo/${lock}`, 'utf8'))![1]!;
+      expect(Number.parseInt(flags, 8) & constants.O_RDWR).toBe(constants.O_RDWR);
+    },
+  );
 
   test('no acknowledged row is lost to kills in mid-write, each of which leaves a stale socket', async (context) => {
     const home = scratchHome(context);

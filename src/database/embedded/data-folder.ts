@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { packagePath } from '../../domain/package-info.ts';
+import { renameWhenFree } from '../../domain/rename.ts';
 
 /**
  * Unpacks the empty database that the build made, which spares each first start the seconds and 800 MB of initdb.
@@ -12,7 +13,7 @@ export async function ensureDataFolder(folder: string): Promise<void> {
   const { unzipSync } = await import('fflate');
   const entries = Object.entries(unzipSync(await readFile(packagePath('dist/empty-database.zip'))));
   const draft = `${folder}.new`;
-  await rm(draft, { recursive: true, force: true });
+  await rm(draft, { recursive: true, force: true, maxRetries: 5 });
   for (const [path] of entries) {
     if (path.endsWith('/')) await mkdir(join(draft, path), { recursive: true, mode: 0o700 });
   }
@@ -23,5 +24,5 @@ export async function ensureDataFolder(folder: string): Promise<void> {
     for (const [path, bytes] of files) await writeFile(join(draft, path), bytes, { mode: 0o600, flush: true });
   };
   await Promise.all(Array.from({ length: 8 }, write));
-  await rename(draft, folder);
+  await renameWhenFree(draft, folder);
 }

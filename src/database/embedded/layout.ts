@@ -14,7 +14,8 @@ export type Layout = Record<'folder' | 'data' | 'lock' | 'pid' | 'log' | 'socket
 /** Where a home's embedded database keeps its files. Creates the folders, for this user alone. */
 export function prepareLayout(home: string): Layout {
   mkdirSync(join(home, 'database'), { recursive: true, mode: 0o700 });
-  const folder = realpathSync(join(home, 'database'));
+  // The native call also settles the case of letters, so that `c:\` and `C:\` lead to one pipe.
+  const folder = realpathSync.native(join(home, 'database'));
   return {
     folder,
     data: join(folder, `postgres-${POSTGRES_MAJOR}`),

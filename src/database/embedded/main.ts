@@ -25,7 +25,8 @@ if (!values.home) throw new Error('--home is required');
 const layout = prepareLayout(values.home);
 
 // The system lets go of this lock when the process ends, however it ends, and never before.
-const lock = openSync(layout.lock, 'a', 0o600);
+// Windows locks only a handle that may read or write, and plain 'a' may only append.
+const lock = openSync(layout.lock, 'a+', 0o600);
 if (!tryLock(lock)) process.exit(0);
 
 // Node 20 would optimise hundreds of functions that run only while PostgreSQL starts, and take a core for seconds.

@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { createReadStream, existsSync } from 'node:fs';
-import { mkdir, readFile, rename, stat, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
@@ -8,6 +8,7 @@ import { siteOf } from '../../checks/source-score.ts';
 import { messageOf } from '../../domain/errors.ts';
 import { DAY_MS, isUrl } from '../../domain/filters.ts';
 import type { Logger, PopularityOf } from '../../domain/providers.ts';
+import { renameWhenFree } from '../../domain/rename.ts';
 import { proxiedFetch } from '../net/http.ts';
 import type { ProxySettings } from '../settings.ts';
 import { buildIndex, type RankIndex, rankIn } from './tranco-index.ts';
@@ -56,7 +57,7 @@ async function writeIndex(path: string, index: RankIndex): Promise<void> {
   const draft = `${path}.${randomUUID()}`;
   await mkdir(dirname(path), { recursive: true });
   await writeFile(draft, index);
-  await rename(draft, path);
+  await renameWhenFree(draft, path);
 }
 
 /** The Tranco list, from a cache that is refreshed in the background once it is a day old. */
