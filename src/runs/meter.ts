@@ -1,5 +1,5 @@
 // Holds the paid calls that are made outside a run's loop to the same budgets as those inside it.
-import { type Notice, ResearchError } from '../domain/errors.ts';
+import { budgetReached, isBudgetReached, type Notice } from '../domain/errors.ts';
 import type { CallContext, LanguageModel } from '../domain/providers.ts';
 import type { Budgets } from '../domain/service.ts';
 import { type Spend, sum } from '../domain/usage.ts';
@@ -28,11 +28,10 @@ export function createMeter(
   const budget = new Budget({ maxCost, maxTokens, maxPages: 0 }, () => spends);
   const overspent = new AbortController();
 
-  /** A spent budget ends the operation. It must not pass for the loss of one file. */
   function explained(error: unknown): unknown {
-    if (!(error instanceof ResearchError && error.code === 'budget-reached')) return error;
-    const ceiling = ceilingNotice(error, budgets, policy.ceilings)?.message;
-    return new ResearchError('quota', error.code, [error.message, ceiling].filter(Boolean).join(' '));
+    if (!isBudgetReached(error)) return error;
+    const ceiling = ceilingNotice(error, budgets, policy.ceilings);
+    return ceiling ? budgetReached(`${error.message} ${ceiling.message}`) : error;
   }
 
   function spend(entry: Spend): void {
@@ -41,7 +40,7 @@ export function createMeter(
     // An embedding's price is known only afterwards, so the batch that passes the budget is the last.
     if (entry.kind !== 'embedding' || maxCost === undefined || sum(spends.map(({ usd }) => usd ?? 0)) < maxCost) return;
     const message = `The budget maxCost of ${maxCost} was reached. What was embedded is kept: repeat this to go on.`;
-    overspent.abort(explained(new ResearchError('quota', 'budget-reached', message)));
+    overspent.abort(explained(budgetReached(message)));
   }
 
   const context: CallContext = {

@@ -1,3 +1,4 @@
+import { NO_PAPER } from '../domain/papers.ts';
 import { accessTo, type Caller, seesBill } from '../domain/privacy.ts';
 import { type ResolvedRequest, requestSchema } from '../domain/request.ts';
 import { emptyOutcome, type Outcome, type RunStatus } from '../domain/result.ts';
@@ -48,7 +49,10 @@ export const progressOf = (run: Awaited<ReturnType<RunReads['progress']>>[number
 function outcomeOf(run: StoredRun): Outcome {
   const { status, error = null } = standingOf(run);
   if (!run.outcome || isActive({ status })) return emptyOutcome(status, error);
-  const outcome = isActive(run) ? { ...run.outcome, status, error } : run.outcome;
+  // Release 0.1.0 stored no plan, and nothing about papers.
+  const { plan = null, sources } = run.outcome;
+  const stored = { ...run.outcome, plan, sources: sources.map((source) => ({ ...NO_PAPER, ...source })) };
+  const outcome = isActive(run) ? { ...stored, status, error } : stored;
   if (!outcome.report || !outcome.error || !STOPPED.includes(status)) return outcome;
   return {
     ...outcome,

@@ -34,7 +34,7 @@ function statusOf(error: Error): ContentfulStatusCode {
   if (!(error instanceof ResearchError)) return 500;
   if (error.code.endsWith('-not-found')) return 404;
   if (error.kind === 'usage') return 400;
-  return error.kind === 'failed' ? 422 : 503;
+  return error.kind === 'failed' || error.kind === 'budget' ? 422 : 503;
 }
 
 function refuse(c: WebContext, status: ContentfulStatusCode, message: string): Response | Promise<Response> {

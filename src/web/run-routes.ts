@@ -114,7 +114,7 @@ export function runRoutes({ runs, library, settings, redact }: App): Hono<WebEnv
       if (isFromScript(c) || !(error instanceof ResearchError)) throw error;
       return c.html(
         askPage(c.var, [], values, { problem: redact(error.message), attachments }),
-        error.kind === 'usage' ? 400 : 503,
+        error.kind === 'usage' ? 400 : 422,
       );
     }
   });
