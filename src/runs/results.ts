@@ -1,6 +1,6 @@
 import { NO_PAPER } from '../domain/papers.ts';
 import { accessTo, type Caller, seesBill } from '../domain/privacy.ts';
-import { type ResolvedRequest, requestSchema } from '../domain/request.ts';
+import { parentOf, type ResolvedRequest, requestSchema } from '../domain/request.ts';
 import { emptyOutcome, type Outcome, type RunStatus } from '../domain/result.ts';
 import type { RunProgress, Runs } from '../domain/service.ts';
 import { modelsUsed, type Spend, summariseUsage, type Usage } from '../domain/usage.ts';
@@ -92,6 +92,7 @@ export function createResults({ reads, knowledge }: Parts): Pick<Runs, 'get' | '
       const unfinished = !outcome.report && (isActive(outcome) || STOPPED.includes(outcome.status));
       return {
         runId: run.id,
+        parentRunId: parentOf(run),
         query: run.request.query,
         createdAt: run.createdAt.toISOString(),
         request: requestFor(run, caller),
