@@ -61,6 +61,39 @@ describe('Markdown', () => {
       '<table><tr><th>Quay<th>Depth<tr><td rowspan=2>North<td>7 | 8<tr><td>9</table>',
       '| Quay | Depth |\n| --- | --- |\n| North | 7 \\| 8 |\n| North | 9 |',
     ],
+    [
+      'headings that span columns',
+      '<table><tr><td colspan=3>Tides<tr><td rowspan=2>Quay<td colspan=2>Depth<tr><td>Low<td>High<tr><td>North<td colspan=2>7</table>',
+      'Tides\n\n| Quay | Depth | Depth |\n| Quay | Low | High |\n| --- | --- | --- |\n| North | 7 | 7 |',
+    ],
+    [
+      'icons and a struck cell',
+      '<table><tr><th>A<th>B<th>C<th>D<tr><td style="text-decoration:line-through">9<td><img alt="Yes"><td><i class="fa fa-times"></i><td><svg></svg><span class="sr-only">Soon</span></table>',
+      '| A | B | C | D |\n| --- | --- | --- | --- |\n|  | Yes | ✗ | Soon |',
+    ],
+    [
+      'tick boxes',
+      '<ul><li><input type=checkbox checked>Ropes<li><input type=checkbox>Flares</ul>',
+      '- ☒ Ropes\n- ☐ Flares',
+    ],
+    ['struck text', '<style>.c1{text-decoration:line-through}</style><p><s>7</s><span class="c1">8</span>9</p>', '9'],
+    [
+      'text hidden by a rule',
+      '<style>.a{display:none}@media print{.b{display:none}}</style><p class=a>7<p class=b>8',
+      '8',
+    ],
+    [
+      'raised cents and fractions',
+      '<p>£4<sup>50</sup>, 2<sup>1</sup>/<sub>4</sub>, 2<sup>n</sup>, 4<sup>th</sup></p>',
+      '£4.50, 2 1/4, 2^n, 4th',
+    ],
+    ['MathML', '<math><msup><mn>10</mn><mn>3</mn></msup><mo>=</mo><msqrt><mi>x</mi></msqrt></math>', '10^3=√x'],
+    ['lettered clauses', '<ol type=a start=2><li>Rent<li value=5>Water</ol>', '- b. Rent\n- e. Water'],
+    [
+      'a footnote, after its paragraph',
+      '<p>Free.<sup id=r><a href="#n">1</a></sup><p>Open.<aside><ol><li id=n>Not in May. <a href="#r">↩</a></ol></aside>',
+      'Free.[^1]\n\n[^1]: Not in May.\n\nOpen.',
+    ],
     ['a script that looks closed', '<script src="a"/>track()</script><p>Text</p>', 'Text'],
     ['layout tables', '<table><tr><td><h1>Tides</h1><td>Left<br>right</table>', '# Tides\n\nLeft\nright'],
   ])('%s', async (_, html, markdown) => {

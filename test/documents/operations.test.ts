@@ -1,6 +1,7 @@
+import { createHash } from 'node:crypto';
 import { symlinkSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { afterAll, describe, expect, it, vi } from 'vitest';
 import { ResearchError } from '../../src/domain/errors.ts';
 import type { LanguageModel, PageReader } from '../../src/domain/providers.ts';
@@ -165,5 +166,29 @@ describe("a run's inputs", () => {
     [() => ({ attachments: [inline('a.md', '')] }), /a.md has no text/],
   ])('refuses bad input %#', async (request, message) => {
     await expect(store(request())).rejects.toMatchObject({ kind: 'usage', message: expect.stringMatching(message) });
+  });
+});
+
+describe('a file that is stored already', () => {
+  const add = async (path: string, tools = toolsWith()) => ({
+    ...(await addDocuments({ sources: [path], embed: false, caller }, tools)),
+    warnings: tools.context.warnings.map(({ code }) => code),
+  });
+
+  it('is parsed again if an older parser read it, whose text stays', async () => {
+    const csv = 'Quay,Fee\nNorth,4\n';
+    const path = join(folderWith({ 'fees.csv': csv }), 'fees.csv');
+    const fingerprint = createHash('sha256').update('0.1.0').update(csv).digest('hex');
+    const page = { url: pathToFileURL(path).href, title: 'fees.csv', text: csv, publishedAt: null, partial: false };
+    const [old] = await knowledge.savePages([{ ...page, format: 'code', fingerprint }], caller.owner);
+    expect(await add(path)).toMatchObject({ added: 1 });
+    expect(await knowledge.getPages([old!.id])).toMatchObject([{ text: csv, format: 'code' }]);
+    expect(await add(path)).toMatchObject({ added: 0, unchanged: 1 });
+  });
+
+  it('gives its warning again', async () => {
+    const path = folderWith({ 'fees.csv': 'Quay,Fee\n"North,4\n' });
+    expect(await add(path)).toMatchObject({ added: 1, warnings: ['partly-read'] });
+    expect(await add(path)).toMatchObject({ unchanged: 1, warnings: ['partly-read'] });
   });
 });

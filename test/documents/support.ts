@@ -4,7 +4,9 @@ import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { parseDocument } from '../../src/documents/parse.ts';
 import type { Notice } from '../../src/domain/errors.ts';
+import type { Page } from '../../src/domain/pages.ts';
 import type { Spend } from '../../src/domain/usage.ts';
+import { locationOf } from '../../src/text/location.ts';
 import { silentLog } from '../support/database.ts';
 
 export const fixture = (name: string) => readFileSync(new URL(`../fixtures/documents/${name}`, import.meta.url));
@@ -48,3 +50,16 @@ export function pdfOf(contents: (string | Buffer)[], { trailer = '', filter = ''
   const body = objects.map((object, i) => `${i + 1} 0 obj\n${object}\nendobj\n`).join('');
   return Buffer.from(`%PDF-1.4\n${body}trailer\n<</Root 1 0 R${trailer}>>\n%%EOF\n`, 'latin1');
 }
+
+/** A document's page, with the messages of its warnings. */
+export async function read(name: string, content: string | Uint8Array = fixture(name), keepLinks = false) {
+  const context = recordingContext();
+  const page = await parseDocument(
+    { bytes: Buffer.from(content), url: `file:///${name}`, name, keepLinks },
+    { context },
+  );
+  return { ...page, warnings: context.warnings.map(({ message }) => message) };
+}
+
+export const placeOf = (page: Page, words: string) =>
+  locationOf(page, { start: page.text.indexOf(words), end: page.text.indexOf(words) + words.length });

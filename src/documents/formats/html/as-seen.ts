@@ -77,7 +77,7 @@ function iconText(element: Element, isAlone: boolean): string | undefined {
 
 /** Icons say something in a table's cell, or beside the text of a list's item. Elsewhere they are decoration. */
 function spellIcons(parent: ParentNode, place?: { isAlone: boolean }): void {
-  const holdsText = showsText(parent);
+  const holdsText = parent.children.some((child) => isElement(child) && child.name === 'input') && showsText(parent);
   parent.children = parent.children.map((child) => {
     if (!isElement(child)) return child;
     const { name, attribs } = child;

@@ -45,5 +45,6 @@ export function labelsOf({ attribs }: Pick<Element, 'attribs'>): string {
   return ` ${labels.match(LABEL_WORD)?.join(' ').toLowerCase() ?? ''} `;
 }
 
+/** A `<thead>` comes before the rows, of which there may be thousands. */
 export const isDataTable = (element: Element): boolean =>
-  element.name === 'table' && element.children.some((child) => isElement(child) && child.name === 'thead');
+  element.name === 'table' && element.children.slice(0, 30).some((child) => isElement(child) && child.name === 'thead');

@@ -26,6 +26,7 @@ const SAMPLE_ROWS = 20;
 const SHORTEST_NOTE = 40;
 const FIGURE = /^[^\p{L}\d]{0,4}(?:[A-Z]{3} )?\d[\d\s.,'’/:-]*(?:E[+-]\d+| ?\p{L}{1,3})?[^\p{L}\d]{0,3}$/u;
 const PERIOD = /^(?:(?:19|20)\d\d(?:[-/]\d\d(?:-\d\d)?)?[A-Z]?|\d\d?[./-]\d\d?[./-]\d{2,4})$/;
+const UNIT = /^(?=.*[\p{L}\p{Sc}%°]).{1,15}$/u;
 
 const isFigure = (cell = ''): boolean => cell.length < 40 && FIGURE.test(cell);
 const isAmount = (cell = ''): boolean => isFigure(cell) && !PERIOD.test(cell);
@@ -36,26 +37,34 @@ const valuesOf = ({ cells }: Row): string[] =>
 const firstColumn = ({ cells }: Row): number => cells.findIndex(Boolean);
 const lastColumn = ({ cells }: Row): number => cells.findLastIndex(Boolean);
 
+const isMostly = (rows: Row[], column: number, test: (cell?: string) => boolean): boolean =>
+  rows.filter(({ cells }) => test(cells[column])).length > rows.filter(({ cells }) => cells[column]).length / 2;
+
 /** Whether it has a name where most of the rows have a figure, or a year where they have an amount. */
-function namesFigures({ cells }: Row, rows: Row[]): boolean {
-  const mostly = (column: number, test: (cell?: string) => boolean): boolean =>
-    rows.filter((row) => test(row.cells[column])).length > rows.filter((row) => row.cells[column]).length / 2;
-  return cells.some((cell, i) => (isWord(cell) ? mostly(i, isFigure) : PERIOD.test(cell) && mostly(i, isAmount)));
-}
+const namesFigures = ({ cells }: Row, rows: Row[]): boolean =>
+  cells.some((cell, i) =>
+    isWord(cell) ? isMostly(rows, i, isFigure) : PERIOD.test(cell) && isMostly(rows, i, isAmount),
+  );
 
 /** A row that fills much less than those below it, and does not stand over their columns. */
 function isTitle(row: Row, below: Row[]): boolean {
-  const width = Math.max(0, ...below.map((it) => valuesOf(it).length));
+  const [next] = below as [Row];
+  const width = Math.max(...below.map((it) => valuesOf(it).length));
   const count = valuesOf(row).length;
-  const [next] = below;
-  const isIndented = next && !next.afterGap && firstColumn(row) > Math.min(...below.map(firstColumn));
+  const isIndented = !next.afterGap && firstColumn(row) > Math.min(...below.map(firstColumn));
   if (count === 1) return width > 1 && !(isIndented && width === 2 && namesFigures(row, below));
+  const isSpread = !next.afterGap && lastColumn(row) + 1 - firstColumn(row) > count;
+  return !isIndented && !isSpread && count <= Math.ceil(width / 2) && count < width && !namesFigures(row, [next]);
+}
+
+/** Whether a row under a header gives the units of its columns, or the names within its groups of columns. */
+function continuesHeader(above: Row, row: Row, below: Row[]): boolean {
+  const { cells, afterGap } = row;
+  if (afterGap || cells.some(isAmount)) return false;
+  if (cells.every((cell, i) => !cell || (UNIT.test(cell) && isMostly(below, i, isAmount)))) return true;
+  const split = cells.filter((cell, i) => cell && (!above.cells[i] || above.cells[i] === above.cells[i - 1]));
   return (
-    next !== undefined &&
-    !isIndented &&
-    lastColumn(row) + 1 - firstColumn(row) < width &&
-    count <= width / 2 + 0.5 &&
-    !namesFigures(row, below.slice(0, 1))
+    valuesOf(row).length > 1 && (split.length >= cells.length / 2 || (split.length > 0 && namesFigures(row, below)))
   );
 }
 
@@ -63,19 +72,9 @@ function countHeaderRows(rows: Row[]): number {
   const [first, ...rest] = rows as [Row, ...Row[]];
   const hasCorner = rest.some((row) => firstColumn(row) < firstColumn(first));
   if (first.cells.some(isAmount) && !hasCorner && !namesFigures(first, rest)) return 0;
+  const most = Math.min(MAX_HEADER_ROWS, rest.length);
   let count = 1;
-  for (; count < Math.min(MAX_HEADER_ROWS, rows.length - 1); count++) {
-    const [above, row] = [rows[count - 1] as Row, rows[count] as Row];
-    const isSplit = row.cells.some((cell, i) => cell && (!above.cells[i] || above.cells[i] === above.cells[i - 1]));
-    if (
-      row.afterGap ||
-      !isSplit ||
-      valuesOf(row).length < 2 ||
-      row.cells.some(isAmount) ||
-      !namesFigures(row, rows.slice(count + 1))
-    )
-      break;
-  }
+  while (count < most && continuesHeader(rows[count - 1] as Row, rows[count] as Row, rows.slice(count + 1))) count++;
   return count;
 }
 
@@ -151,9 +150,10 @@ export function partMarkdown(part: Part, numberedAs: string): string {
   const columns = [...used].sort((a, b) => a - b);
   const shown = ({ cells }: Row): string[] => columns.map((i) => escapeInline(oneLine(cells[i] ?? '')));
   const headings = header.length > 0 ? header.map(shown) : [columns.map(columnName)];
-  // A heading over several columns is saved in the first of them.
-  for (const cells of headings.slice(0, -1)) {
-    for (let i = 2; i < cells.length; i++) cells[i] ||= cells[i - 1] ?? '';
+  // Where cells are not merged, a heading over several columns is typed in the first of them.
+  for (const [level, cells] of headings.entries()) {
+    if (cells.some((cell, i) => cell && cell === cells[i - 1])) continue;
+    for (let i = 1; i < cells.length; i++) if (headings[level + 1]?.[i]) cells[i] ||= cells[i - 1] ?? '';
   }
   return pipeTable(
     [...headings.map((cells) => [numberedAs, ...cells]), ...body.map((row) => [String(row.number), ...shown(row)])],

@@ -1,7 +1,7 @@
 // The parsers of RTF on npm lose curly quotes and tables, and leave a `?` after each Unicode escape.
 import { decodeCodePage } from '../../decode.ts';
 import { bufferOf, type Content, type NamedDocument } from '../../document.ts';
-import { corrupt, unreadObjects } from '../../limits.ts';
+import { corrupt, MAX_DEPTH, unreadObjects } from '../../limits.ts';
 import { htmlToMarkdown } from '../html/read-html.ts';
 import { escapeHtml, link, margins, note, type ParagraphStyle, tag, tickBox } from '../html/write.ts';
 import { markdownContent } from '../markdown.ts';
@@ -84,6 +84,7 @@ class RtfReader {
   }
 
   open(): void {
+    if (this.outer.length > MAX_DEPTH) throw new Error(`its groups are nested more than ${MAX_DEPTH} deep`);
     this.outer.push(this.group);
     this.group = { ...this.group, onClose: undefined };
   }
