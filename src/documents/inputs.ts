@@ -31,6 +31,8 @@ const codeOf = (error: unknown): string => (error as NodeJS.ErrnoException).code
 function cannotOpen(path: string, error: unknown): ResearchError {
   const reasons: Record<string, string> = {
     EACCES: 'permission denied',
+    EPERM: 'permission denied',
+    EBUSY: 'another program has it locked',
     ENOENT: 'it, or what it links to, is missing',
   };
   return unreadable(path, 'unreadable-file', `cannot be opened: ${reasons[codeOf(error)] ?? messageOf(error)}.`, error);
@@ -51,7 +53,7 @@ export const isImage = ({ name }: Input): boolean => kindOfName(name) === 'image
 /** The file that a path or `file:` URL names, or the documents in that folder. */
 export async function inputsAt(source: string, canSee: boolean, warn: (warning: Notice) => void): Promise<Input[]> {
   if (!source.trim()) throw usageError('A path is empty. Name a file, a folder or a URL.');
-  const path = source.startsWith('file:///') ? fileURLToPath(source) : resolve(source);
+  const path = source.startsWith('file://') ? fileURLToPath(source) : resolve(source);
   const stats = await stat(path).catch((error) => {
     const missing = `No such file or folder: ${path}. Check the path; a URL must start with http:// or https://.`;
     throw usageError(codeOf(error) === 'ENOENT' ? missing : cannotOpen(path, error).message);

@@ -17,7 +17,7 @@ interface IgnoreFile {
 
 /** Dotfiles, dependencies, what tools generate, keys, and Word's lock files. */
 const SKIPPED =
-  /^(\.|~\$)|^(node_modules|__pycache__|package-lock\.json|pnpm-lock\.yaml|go\.sum)$|\.(lock|map|min\.(js|css)|svg|pem|key)$/i;
+  /^(\.|~\$)|^(node_modules|__pycache__|desktop\.ini|thumbs\.db|package-lock\.json|pnpm-lock\.yaml|go\.sum)$|\.(lock|map|min\.(js|css)|svg|pem|key)$/i;
 
 async function ignoreFileIn(folder: string): Promise<IgnoreFile[]> {
   const path = join(folder, '.gitignore');
