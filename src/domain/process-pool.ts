@@ -1,7 +1,6 @@
 // Runs work whose cost depends on someone's input in other processes. Unlike a thread, a process can be ended in the
 // middle of native code, gives all its memory back, and cannot take its parent down.
 import { type ChildProcess, fork } from 'node:child_process';
-import { constants, setPriority } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import pLimit from 'p-limit';
 import { type ErrorKind, messageOf, type Notice, ResearchError } from './errors.ts';
@@ -120,7 +119,6 @@ function replyTo(error: unknown): Reply {
 
 /** The whole of a pool's process: it answers one job at a time, until its parent goes. */
 export function serveJobs(jobs: Jobs): void {
-  setPriority(constants.priority.PRIORITY_LOW);
   const megabytes = Number(process.argv[2]);
   const reply = (message: Reply): void => void process.send?.(message);
   process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
