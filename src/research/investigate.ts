@@ -12,7 +12,7 @@ import { searchIdentity } from '../text/search-identity.ts';
 import { findingOf } from './findings.ts';
 import type { Excerpt, RankedPassage } from './passages.ts';
 import { publicQuestions } from './plan.ts';
-import { during, type Ports, unlessLost } from './ports.ts';
+import { during, type Ports, type SearchPorts, unlessLost } from './ports.ts';
 
 /** Ten hits cost what five do, and leave spares for those that the filters remove. */
 const HITS_ASKED = 10;
@@ -38,12 +38,12 @@ interface Gathered {
   cutShortBy?: ResearchError;
 }
 
-export const scopeOf = ({ run, documentIds }: Ports): Scope =>
+export const scopeOf = ({ run, documentIds }: SearchPorts): Scope =>
   run.request.search.includes('knowledge')
     ? { kind: 'owner', owner: run.owner }
     : { kind: 'pages', pageIds: documentIds };
 
-function hitsOf(ports: Ports, provider: SearchProvider, text: string): Promise<SearchHit[]> {
+function hitsOf(ports: SearchPorts, provider: SearchProvider, text: string): Promise<SearchHit[]> {
   const { knowledge, pages, run, budget } = ports;
   const context = during(ports, 'research');
   const query = { text, limit: HITS_ASKED, mode: run.request.mode, filters: pages.filters };
@@ -67,7 +67,7 @@ function hitsOf(ports: Ports, provider: SearchProvider, text: string): Promise<S
 }
 
 /** Reads the hits, and returns the errors. Unless `patient`, a page that is much the slowest is left to a later search. */
-async function readHits({ pages }: Ports, hits: SearchHit[], patient: boolean): Promise<unknown[]> {
+async function readHits({ pages }: SearchPorts, hits: SearchHit[], patient: boolean): Promise<unknown[]> {
   const started = performance.now();
   const errors: unknown[] = [];
   const reads = hits.map((hit) => pages.readHit(hit).catch((error: unknown) => void errors.push(error)));
@@ -82,11 +82,18 @@ async function readHits({ pages }: Ports, hits: SearchHit[], patient: boolean): 
   return [...errors];
 }
 
-async function fromWeb(ports: Ports, provider: SearchProvider, search: PlannedSearch, round: Round): Promise<Gathered> {
-  const { pages, passages, analyst, run } = ports;
+/** Reads a search's first hits, and scores every passage of the web pages that the run holds. */
+export async function searchWeb(
+  ports: SearchPorts,
+  provider: SearchProvider,
+  search: PlannedSearch,
+  round: Pick<Round, 'passedOver' | 'isLast'>,
+  hitsRead: number,
+): Promise<Omit<Gathered, 'excerpts'> & { scored: RankedPassage[] }> {
+  const { pages, passages, run } = ports;
   const hits = await hitsOf(ports, provider, search.query);
   const admitted = hits.filter((hit) => isUrl(hit.url) && URL.canParse(hit.url) && pages.admits(hit));
-  const wanted = admitted.slice(0, analyst.reading.pages).filter(({ url }) => !round.passedOver.has(url));
+  const wanted = admitted.slice(0, hitsRead).filter(({ url }) => !round.passedOver.has(url));
   const errors = (await readHits(ports, wanted, round.isLast)).map(unlessLost(ports, (error) => error));
   const cutShortBy = errors.find(isBudgetReached);
   const worthRetrying = cutShortBy ?? errors.find(({ kind }) => kind === 'transient');
@@ -96,10 +103,10 @@ async function fromWeb(ports: Ports, provider: SearchProvider, search: PlannedSe
   const place = ({ url }: StoredPage): number => wanted.findIndex((hit) => hit.url === url) >>> 0;
   const ranked = [...pages.found.values()].sort((a, b) => place(a) - place(b) || a.url.localeCompare(b.url));
   const scored = await passages.rank({ query: search.query, purpose: `${search.goal} ${run.request.query}` }, ranked);
-  return { excerpts: passages.choose(scored, analyst.reading), ranked, cutShortBy };
+  return { scored, ranked, cutShortBy };
 }
 
-async function withPages({ pages }: Ports, spans: (PageSpan & { score?: number })[]): Promise<RankedPassage[]> {
+async function withPages({ pages }: SearchPorts, spans: (PageSpan & { score?: number })[]): Promise<RankedPassage[]> {
   const held = await pages.get(spans.map(({ pageId }) => pageId));
   const best = spans[0]?.score || 1;
   return spans.flatMap(({ pageId, start, end, score = 1 }) => {
@@ -108,24 +115,39 @@ async function withPages({ pages }: Ports, spans: (PageSpan & { score?: number }
   });
 }
 
-async function fromStore(ports: Ports, search: PlannedSearch, round: Round): Promise<Gathered> {
-  const { knowledge, pages, passages, analyst } = ports;
+/** The best stored passages that the filters admit, best first. */
+export async function searchStore(
+  ports: SearchPorts,
+  search: PlannedSearch,
+  passedOver: Set<string>,
+  limit: number,
+): Promise<RankedPassage[]> {
+  const { knowledge, pages } = ports;
   const { allow, deny, recency, after, before } = pages.filters;
   const isFiltered = allow.length + deny.length > 0 || Boolean(recency ?? after ?? before);
   const pageIds = search.passages?.map(({ pageId }) => pageId);
   const scope: Scope = pageIds ? { kind: 'pages', pageIds } : scopeOf(ports);
-  const query = { text: search.query, scope, limit: PASSAGES_RECALLED * (isFiltered ? 5 : 1) };
+  const query = { text: search.query, scope, limit: limit * (isFiltered ? 5 : 1) };
   const recalled = await withPages(ports, await knowledge.recallPassages(query, during(ports, 'research')));
-  const admitted = recalled.filter(({ page }) => pages.admits(page) && !round.passedOver.has(page.url));
-  const excerpts = passages.choose(admitted.slice(0, PASSAGES_RECALLED), analyst.reading);
-  return { excerpts, ranked: await pages.get(pageIds ?? excerpts.map(({ page }) => page.id)) };
+  return recalled.filter(({ page }) => pages.admits(page) && !passedOver.has(page.url)).slice(0, limit);
 }
 
 async function gather(ports: Ports, search: PlannedSearch, round: Round): Promise<Gathered> {
-  if (search.reach === 'web' && ports.webSearch) return fromWeb(ports, ports.webSearch, search, round);
-  if (search.reach === 'web' || search.reach === 'local') return fromStore(ports, search, round);
+  const { webSearch, pages, passages, analyst } = ports;
+  if (search.reach === 'web' && webSearch) {
+    const { scored, ...rest } = await searchWeb(ports, webSearch, search, round, analyst.reading.pages);
+    return { ...rest, excerpts: passages.choose(scored, analyst.reading) };
+  }
+  if (search.reach === 'web' || search.reach === 'local') {
+    const excerpts = passages.choose(
+      await searchStore(ports, search, round.passedOver, PASSAGES_RECALLED),
+      analyst.reading,
+    );
+    const pageIds = search.passages?.map(({ pageId }) => pageId) ?? excerpts.map(({ page }) => page.id);
+    return { excerpts, ranked: await pages.get(pageIds) };
+  }
   const given = await withPages(ports, search.passages ?? []);
-  return { excerpts: ports.passages.take(given), ranked: [...new Set(given.map(({ page }) => page))] };
+  return { excerpts: passages.take(given), ranked: [...new Set(given.map(({ page }) => page))] };
 }
 
 async function research(ports: Ports, search: PlannedSearch, round: Round): Promise<SearchResult> {

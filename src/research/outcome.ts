@@ -76,7 +76,7 @@ function checkWarnings({ nodes }: RunRecord, written: Written, judged: JudgedCla
   return Object.entries(messages).flatMap(([code, message]) => (message ? { code: code as Code, message } : []));
 }
 
-function warnOfDateFilter({ pages, context }: Ports): void {
+export function warnOfDateFilter({ pages, context }: Pick<Ports, 'pages' | 'context'>): void {
   const count = [...pages.offered.values()].filter((ruling) => ruling === 'wrong date').length;
   const message = `The date filters left out ${counted(count, 'page')}. Loosen them to read those too.`;
   if (count > 0) context.warn({ code: 'pages-filtered', message });

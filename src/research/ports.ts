@@ -21,6 +21,9 @@ export interface Ports extends Readonly<Execution> {
   readonly documentIds: number[];
 }
 
+/** What searching needs, whoever does the thinking. */
+export type SearchPorts = Omit<Ports, 'analyst' | 'judges'>;
+
 /** The model and the context, each held to one stage's share of the budget. */
 export interface Staged {
   model: LanguageModel;
