@@ -170,7 +170,10 @@ export async function createApp(settings: Settings, { face }: { face: 'cli' | 'm
     },
     async doctor() {
       const { diagnose } = await import('./operations/doctor.ts');
-      return scrub(await diagnose({ ...settings, backend }, { database, providers, log }));
+      // Emptying a queue that nobody uses opens it as a run would, and leaves nothing behind.
+      const tryQueue = async (opened: Database): Promise<void> =>
+        (await import('./runs/queue.ts')).createJobs(opened, log, () => {}).obliterate(`${settings.queue}.doctor`);
+      return scrub(await diagnose({ ...settings, backend }, { database, tryQueue, providers, log }));
     },
     async health() {
       await (await database()).pool.query('SELECT 1');

@@ -23,7 +23,7 @@ export class CliSession implements Session {
 
   constructor(json: boolean) {
     this.json = json;
-    for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => this.#stop());
+    for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGBREAK']) process.on(name, () => this.#stop());
     // A failed write is dealt with where it was made.
     for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
     process.on('uncaughtException', (error) => void this.end(this.failure(error)));

@@ -33,6 +33,8 @@ interface Setup {
 
 interface Tools {
   database(): Promise<Database>;
+  /** The queue has tables and connections of its own, so it can fail where the database works. */
+  tryQueue(database: Database): Promise<void>;
   providers: Providers;
   log: Logger;
 }
@@ -56,7 +58,17 @@ async function checkHome({ home, files }: Setup): Promise<Finding> {
   return ok(`${home}. Settings come from ${['the environment', ...files].join(', then ')}.`);
 }
 
-async function checkDatabase({ queue }: Setup, database: Database): Promise<Finding> {
+async function checkDatabase({ queue }: Setup, tools: Tools): Promise<Finding> {
+  const database = await tools.database();
+  try {
+    await tools.tryQueue(database);
+  } catch (error) {
+    const fix = 'Check that the user may create and use the schema deep_research_queue.';
+    return {
+      status: 'failed',
+      message: `The database answers, but the queue does not open (${reasonOf(error)}). ${fix}`,
+    };
+  }
   const { rows } = await database.pool.query<{ version: string; size: string }>(
     `SELECT split_part(current_setting('server_version'), ' ', 1) AS version,
       pg_size_pretty(pg_database_size(current_database())) AS size`,
@@ -101,7 +113,8 @@ async function checkSearch(name: WebSearchName, providers: Providers, context: C
   return warning('It answers, but found nothing for a common word. If you host it yourself, check its search engines.');
 }
 
-export async function diagnose(setup: Setup, { database, providers, log }: Tools): Promise<Diagnosis> {
+export async function diagnose(setup: Setup, tools: Tools): Promise<Diagnosis> {
+  const { providers, log } = tools;
   async function check(
     name: string,
     attempt: (context: CallContext) => Promise<Finding>,
@@ -140,7 +153,7 @@ export async function diagnose(setup: Setup, { database, providers, log }: Tools
 
   const checks = await Promise.all([
     check('home', () => checkHome(setup)),
-    check('database', async () => checkDatabase(setup, await database())),
+    check('database', () => checkDatabase(setup, tools)),
     check('model', (context) => checkModels(setup, providers, context)),
     // Without embeddings a run still works.
     check('embeddings', (context) => checkEmbeddings(setup, providers, context), 'warning'),
