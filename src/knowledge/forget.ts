@@ -19,7 +19,7 @@ export interface ForgetPreview {
   searches: number;
 }
 
-const BATCH = 200;
+const BATCH = 1000;
 
 /** Findings and vectors go by cascade. Where a URL's newest version goes, the one before it takes its place. */
 async function deletePages(tx: Queries, ids: number[]): Promise<void> {
