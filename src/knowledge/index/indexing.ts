@@ -16,7 +16,7 @@ import { addPostings, removePostings, shelfOf } from './postings.ts';
 /** Characters indexed in one transaction. A passage also counts for its row. */
 const BATCH_CHARACTERS = 500_000;
 const ROW_CHARACTERS = 200;
-const REMOVAL_BATCH = 200;
+const REMOVAL_BATCH = 1000;
 const LONGEST_STRETCH_MS = 20;
 
 interface Passage {
