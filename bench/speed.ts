@@ -7,7 +7,7 @@ import { packagePath } from '../src/domain/package-info.ts';
 import type { ResearchResult } from '../src/domain/result.ts';
 import { citedIds } from '../src/report/compose.ts';
 import { freshDatabase, type TestDatabase } from '../test/support/database.ts';
-import { type Call, generateWeb, startDoubles, stepOf } from '../test/support/doubles/index.ts';
+import { type Call, generateWeb, type Script, startDoubles, stepOf } from '../test/support/doubles/index.ts';
 import { mean, percentile } from './figures.ts';
 
 const QUESTIONS = 3;
@@ -31,8 +31,24 @@ const environment = { DEEP_RESEARCH_ENV_FILES: 'home', ...doubles.env };
 const tree = (size: number): string[] => ['--depth', `${size}`, '--breadth', `${size}`];
 const seconds = (ms: number): string => `${(ms / 1000).toFixed(2)} s`;
 
-async function measure(question: string, flags: string[], latency: Latency, database: TestDatabase): Promise<Measured> {
+/** The double never finds a sub-question answered, so every round is used. With this, it finds them all answered. */
+const answeredAtOnce: Script = (call) => {
+  const rulings = [...call.input.matchAll(/^\[(Q\d+)\]/gm)].map(([, questionId]) => ({
+    questionId,
+    status: 'answered',
+  }));
+  return stepOf(call) === 'assess' ? { json: { rulings } } : undefined;
+};
+
+async function measure(
+  question: string,
+  flags: string[],
+  latency: Latency,
+  database: TestDatabase,
+  script?: Script,
+): Promise<Measured> {
   doubles.reset();
+  if (script) doubles.script(script);
   doubles.configure({ latency });
   const start = Date.now();
   const { stdout, stderr } = await promisify(execFile)(
@@ -46,12 +62,12 @@ async function measure(question: string, flags: string[], latency: Latency, data
 }
 
 /** The database is new, and warmed by one run. Nothing stored is reused. */
-async function measureEach(flags: string[], latency: Latency, count = QUESTIONS): Promise<Measured[]> {
+async function measureEach(flags: string[], latency: Latency, count = QUESTIONS, script?: Script): Promise<Measured[]> {
   const database = await freshDatabase();
   await measure(questions.at(-1) ?? '', tree(3), 'none', database);
   const runs: Measured[] = [];
   for (const question of questions.slice(0, count)) {
-    runs.push(await measure(question, [...flags, '--max-age-days', '0'], latency, database));
+    runs.push(await measure(question, [...flags, '--max-age-days', '0'], latency, database, script));
   }
   await database.close();
   return runs;
@@ -98,7 +114,8 @@ const initialize = `${JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'initializ
 
 const typical = await measureEach(tree(3), 'typical');
 const instant = await measureEach(tree(3), 'none');
-const low = await measureEach([...tree(3), '--effort', 'low'], 'none');
+const low = await measureEach([...tree(3), '--effort', 'low'], 'typical');
+const answered = await measureEach(tree(3), 'typical', QUESTIONS, answeredAtOnce);
 const [largest] = (await measureEach([...tree(5), '--max-pages', '1000'], 'none', 1)) as [Measured];
 const average = (runs: Measured[], of: (run: Measured) => number): number => Number(mean(runs.map(of)).toFixed(1));
 const scrapesOf = ({ calls }: Measured): string[] =>
@@ -112,6 +129,8 @@ console.table({
   Searches: average(typical, ({ result }) => result.usage.searches),
   'Findings cited': average(typical, ({ result }) => citedIds(result.report).length),
   'Input tokens': Math.round(average(typical, ({ result }) => result.usage.inputTokens)),
+  'Wall time at low effort': seconds(average(low, ({ start, end }) => end - start)),
+  'Answered in the first round': `${seconds(average(answered, ({ start, end }) => end - start))}, ${average(answered, ({ result }) => result.usage.searches)} searches`,
   'Input tokens at low effort': Math.round(average(low, ({ result }) => result.usage.inputTokens)),
   'Pages scraped': average(typical, (run) => scrapesOf(run).length),
   'Pages scraped twice': average(typical, (run) => scrapesOf(run).length - new Set(scrapesOf(run)).size),

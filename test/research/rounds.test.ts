@@ -292,6 +292,17 @@ describe('a note', () => {
     );
   });
 
+  test('at low effort is a range of sentences, with no claim to wait for or to judge', async () => {
+    const web = [page('https://a.example/', 'Gulls nest here. The ferry costs 14 crowns. Dogs go free. It rains.')];
+    const note = () => ({ findings: [{ firstId: 2, lastId: 3 }] });
+    const { learnings } = await runLoop(
+      { query: 'What does the ferry cost?', effort: 'low', depth: 1 },
+      { web, answers: { note, plan: planning(['ferry']) } },
+    );
+    const quote = 'The ferry costs 14 crowns. Dogs go free.';
+    expect(learnings).toMatchObject([{ quote, claim: quote, support: 'verbatim' }]);
+  });
+
   test('that names no sentence that was shown is counted', async () => {
     const run = await noted(
       'The ferry costs 14 crowns.',

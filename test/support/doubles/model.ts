@@ -116,7 +116,8 @@ export function replyTo(prompt: string, schema?: Schema): string {
       return share.slice(0, Number(stated ?? share.length)).map((line) => fill(item, name, [line]));
     if (name === 'newQuestions' || name === 'deliverables') return [];
     const most = name === 'rulings' ? planned.length : name === 'subQuestions' ? 3 : Number(stated ?? 3);
-    if (fields.includes('claim')) return sentences.slice(0, most).map((line) => fill(item, name, [line]));
+    if (fields.includes('claim') || fields.includes('firstId'))
+      return sentences.slice(0, most).map((line) => fill(item, name, [line]));
     const isGroup = fields.includes('heading');
     const count = isGroup ? Math.max(1, Math.min(most, Math.floor(share.length / 3))) : most;
     return Array.from({ length: count }, (_, at) =>

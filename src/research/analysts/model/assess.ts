@@ -16,8 +16,9 @@ const SYSTEM = `You lead a research project, and take stock after a round of sea
 Rule on every sub-question, with the findings that bear on it most:
 - answered: the evidence lets you give a good answer. Do not hold out for minor detail. In the user's own documents, a clear absence is an answer too.
 - partial: a main part of it is still missing. Say which, in a few words.
-- open: nothing answers it.
-Where more searches are offered, spend them only on what is missing, the weightiest first: a sub-question not yet searched for, a name or mechanism that the findings mention but do not explain, or evidence against. Never reword a search that worked; replace one that failed by a different angle, once. Return none when all is answered, or when the sources plainly do not have it. ${QUERY_RULES}
+- open: nothing answers it.`;
+
+const NEXT_ROUND = `Spend the next round's searches only on what is missing, the weightiest first: a sub-question not yet searched for, a name or mechanism that the findings mention but do not explain, or evidence against. Never reword a search that worked; replace one that failed by a different angle, once. Return none when all is answered, or when the sources plainly do not have it. ${QUERY_RULES}
 Add a sub-question only if the findings raise something that would change the answer. It takes the next free number.`;
 
 /** A claim names its subject. A bare quote needs its heading, and a row its header. */
@@ -28,7 +29,12 @@ function showFinding({ claim, context, support, form }: QuotedFinding, id: numbe
 }
 
 function showSearch({ query, questionId, status, path }: StoredSearch, findings: QuotedFinding[]): string {
-  const outcome = status === 'done' ? `${findings.filter(({ nodePath }) => nodePath === path).length} found` : status;
+  const outcome =
+    status === 'done'
+      ? `${findings.filter(({ nodePath }) => nodePath === path).length} found`
+      : status === 'pending'
+        ? 'under way'
+        : status;
   return `${query} (${questionId ? `Q${questionId}, ` : ''}${outcome})`;
 }
 
@@ -60,7 +66,7 @@ export async function assess({ run, brief, stages, readingRoom }: Desk, request:
       'Nothing has been found.',
     tagged('searches', bulleted(searches.map((search) => showSearch(search, request.findings)))),
     showQuestions(questions),
-    searchCount > 0 && `${whereQueriesGo(run, reach)} For a new sub-question: ${languageRule(run)}`,
+    searchCount > 0 && `${NEXT_ROUND}\n${whereQueriesGo(run, reach)} For a new sub-question: ${languageRule(run)}`,
   );
   const call = { ...mainCall(run, research, ANSWER_TOKENS), system: SYSTEM, prompt, schema };
   const reply = await askJson(research.model, call, research.context);

@@ -9,7 +9,7 @@ export const EFFORTS: Record<
   Effort,
   { pages: number; readingTokens: number; findings: number; thinkingTokens: number }
 > = {
-  low: { pages: 3, readingTokens: 1600, findings: 5, thinkingTokens: 2048 },
+  low: { pages: 3, readingTokens: 1600, findings: 6, thinkingTokens: 2048 },
   medium: { pages: 5, readingTokens: 3600, findings: 10, thinkingTokens: 6144 },
   high: { pages: 5, readingTokens: 12_000, findings: 16, thinkingTokens: 20_480 },
 };
