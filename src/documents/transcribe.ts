@@ -119,7 +119,7 @@ export async function transcribeScans(document: NamedDocument, content: Content,
   const fix = failure?.message ?? 'Add it as a file with a model set up, or run OCR on it (ocrmypdf, for example).';
   if (unread.size === scans.length) {
     const hasText = pages.some((text, index) => !unread.has(index + 1) && text.trim());
-    const goesOnWithout = hasText && failure?.code === 'budget-reached';
+    const goesOnWithout = hasText && failure?.kind === 'budget';
     if (failure && !goesOnWithout && !costsOneStep(failure)) throw failure;
     if (!hasText) throw unreadable(name, 'scanned', `has no text that can be read: it is probably scanned. ${fix}`);
   }

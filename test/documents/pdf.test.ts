@@ -136,6 +136,25 @@ describe('tables', () => {
     await fc.assert(property, { seed: 1, numRuns: 30 });
   });
 
+  it('loses no word, however words and rules lie on the page', async () => {
+    const spot = fc.tuple(fc.nat(7), fc.nat(14));
+    const spots = fc.uniqueArray(spot, { selector: String, minLength: 1, maxLength: 90, size: 'max' });
+    const rules = fc.array(fc.tuple(spot, fc.nat(8), fc.boolean()), { maxLength: 30, size: 'max' });
+    const property = fc.asyncProperty(spots, rules, fc.nat(3), async (places, ruled, figures) => {
+      const words = places.map((_, i) => (i % 4 < figures ? `${i + 10},5${i + 10}` : `W${i}x`));
+      const page = [
+        ...places.map(([c, r], i) => text(60 + c * 60, 100 + r * 14, words[i]!)),
+        ...ruled.map(([[c, r], length, down]) => {
+          const [x, y] = [55 + c * 60, 89 + r * 14];
+          return down ? rule(x, y, x, y + length * 14) : rule(x, y, x + length * 60, y);
+        }),
+      ];
+      const found = new Set((await textOf(page.join('')))!.split(/\s+/));
+      expect(words.filter((word) => !found.has(word))).toEqual([]);
+    });
+    await fc.assert(property, { seed: 1, numRuns: 100 });
+  });
+
   it('takes a numbered list for no table', async () => {
     const list = [
       ['1.', 'Pick the fruit.'],
@@ -305,10 +324,28 @@ describe('what cannot be read', () => {
     });
   });
 
+  it('warns of a stream that does not unpack', async () => {
+    const file = makePdf([lines(60, 100, MILL), 'x\x9c\xff\xff\xff']).toString('latin1');
+    const bytes = Buffer.from(file.replace('<</Length 5>>', '<</Length 5/Filter/FlateDecode>>'), 'latin1');
+    expect((await readPdf({ bytes, name: 'a.pdf', url: 'file:///a.pdf' })).warnings).toMatchObject([
+      { code: 'partly-read', message: expect.stringContaining('some of its text may be missing') },
+    ]);
+  });
+
+  it('takes a slide with a picture behind its words for no scan', async () => {
+    expect((await read([SCAN + text(60, 300, 'The harvest in figures')])).scans).toEqual([]);
+  });
+
   it('takes a stamped picture or a font without letters for a scan, and a blank page for none', async () => {
     const alphabet = [...'\ue001\ue002\ue003'];
     const pages = [lines(60, 100, MILL), SCAN + text(60, 780, 'Copy 7'), '', shapes(60, 100, alphabet, alphabet)];
     expect((await read(pages, { alphabet })).scans).toEqual([2, 4]);
+  });
+
+  it('names a form that only Adobe Reader shows', async () => {
+    const file = makePdf([text(60, 100, 'Please wait...')]).toString();
+    const bytes = Buffer.from(file.replace('/AcroForm<<', '/NeedsRendering true/AcroForm<</XFA[]'));
+    await expect(readPdf({ bytes, name: 'a.pdf', url: 'file:///a.pdf' })).rejects.toThrow('a.pdf is an XFA form');
   });
 
   it('tells protection by a certificate from damage', async () => {

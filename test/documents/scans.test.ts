@@ -1,7 +1,7 @@
 import { unzlibSync } from 'fflate';
 import { describe, expect, it } from 'vitest';
 import { parseDocument } from '../../src/documents/parse.ts';
-import { ResearchError } from '../../src/domain/errors.ts';
+import { budgetReached, ResearchError } from '../../src/domain/errors.ts';
 import type { LanguageModel, ModelReply, ModelRequest } from '../../src/domain/providers.ts';
 import { makePdf, SCAN, text } from './pdf-maker.ts';
 import { recordingContext } from './support.ts';
@@ -54,7 +54,7 @@ describe('scanned pages', () => {
   });
 
   it('are kept once paid for when the budget runs out, and not paid for again', async () => {
-    const spent = new ResearchError('quota', 'budget-reached', 'The budget is spent.');
+    const spent = budgetReached('The budget is spent.');
     const first = await read([SCAN, SCAN], modelWith({}, spent));
     expect(first).toMatchObject({ partial: true, warnings: [{ message: expect.stringContaining(spent.message) }] });
     const model = modelWith({ text: 'Witnessed.' });
@@ -63,6 +63,11 @@ describe('scanned pages', () => {
     expect(second).toMatchObject({ partial: false, warnings: [] });
     expect(second.text).toContain('Signed in May.');
     expect(second.text).toContain('Witnessed.');
+  });
+
+  it('do not cost a file its typed pages when the budget has no room for them', async () => {
+    const page = await read([LETTER, SCAN], modelWith(budgetReached('The budget is spent.')));
+    expect(page).toMatchObject({ text: 'The deed follows.\n\f\n\f', partial: true, warnings: [{ code: 'scanned' }] });
   });
 
   it('are not sent on after a refused key', async () => {

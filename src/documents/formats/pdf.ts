@@ -7,7 +7,7 @@ import { corrupt, unreadable } from '../limits.ts';
 import { blocksOn, repeatHeaders } from './pdf/blocks.ts';
 import { dropRunningLines } from './pdf/margins.ts';
 import { writePages } from './pdf/markdown.ts';
-import { type OpenPdf, refuseBomb, withPdf } from './pdf/open.ts';
+import { isIntact, type OpenPdf, withPdf } from './pdf/open.ts';
 import { type PdfPage, readPage } from './pdf/page.ts';
 import { pageList } from './pdf/page-list.ts';
 
@@ -37,13 +37,14 @@ function readPages(pdf: OpenPdf, limit: number, keepLinks: boolean) {
 
 export async function readPdf(document: NamedDocument): Promise<Content> {
   const { name, url, keepLinks = false } = document;
-  refuseBomb(document);
+  const intact = isIntact(document);
   const limit = isUrl(url) ? MAX_PAGES.web : MAX_PAGES.own;
   const { pages, cut, title, created, xfaOnly } = await withPdf(document, (pdf) => readPages(pdf, limit, keepLinks));
   const numbersOf = (...states: PdfPage['state'][]): number[] =>
     pages.flatMap(({ state }, index) => (states.includes(state) ? [index + 1] : []));
   const damaged = numbersOf('damaged');
-  if (damaged.length === pages.length) throw corrupt(name, 'PDF');
+  if (damaged.length === pages.length || (!intact && numbersOf('text', 'scan').length === 0))
+    throw corrupt(name, 'PDF');
   if (xfaOnly) {
     throw unreadable(name, 'unsupported-format', 'is an XFA form. Open it in Adobe Reader and print it to a new PDF.');
   }
@@ -53,8 +54,9 @@ export async function readPdf(document: NamedDocument): Promise<Content> {
   repeatHeaders(blocks);
   const { texts, headline } = writePages(blocks);
   const warnings: Notice[] = [];
-  if (damaged.length > 0) {
-    const message = `${name} is damaged: ${pageList(damaged)} could not be read. Download or save it again.`;
+  if (damaged.length > 0 || !intact) {
+    const loss = damaged.length > 0 ? `${pageList(damaged)} could not be read` : 'some of its text may be missing';
+    const message = `${name} is damaged: ${loss}. Download or save it again.`;
     warnings.push({ code: 'partly-read', message });
   }
   return {

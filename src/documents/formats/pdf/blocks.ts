@@ -1,6 +1,6 @@
 // A page as its paragraphs and tables, in the order of reading.
 import { inReadingOrder } from './columns.ts';
-import { isFigure, startsInLowerCase, statesUnit } from './figures.ts';
+import { CAPTION, isFigure, startsInLowerCase, statesUnit } from './figures.ts';
 import { alignedTables, ruledTables } from './find-tables.ts';
 import { firstOf, groupsOf, type Line, lastOf, lineOf, overlapOf, type Run, type Sheet } from './geometry.ts';
 import { withoutLineNumbers } from './margins.ts';
@@ -9,9 +9,6 @@ import type { Table } from './table.ts';
 import { reachOf } from './table-columns.ts';
 
 export type Block = Paragraph | Table;
-
-export const CAPTION =
-  /^(?:table|tab\.|tabelle|tableau|tabla|figure|fig\.|exhibit|chart|schedule|表|图) ?[A-Z]?[-.]?\d/i;
 
 /** A sentence that runs from the foot of one column to the head of the next is one paragraph. */
 function joinColumns(columns: Block[][]): Block[] {

@@ -19,7 +19,7 @@ import { UNSPACED_SCRIPT } from './scripts.ts';
 const MAX_DEPTH = 8;
 
 const isWordy = (run: Run): boolean =>
-  widthOf(run) > run.size * 8 && (run.text.split(' ').length >= 4 || UNSPACED_SCRIPT.test(run.text));
+  widthOf(run) > run.size * 8 && (/ .+ .+ /.test(run.text) || UNSPACED_SCRIPT.test(run.text));
 
 /** How many lines of a column are filled to its edge by a sentence that goes on below. */
 function wrappedLines(runs: Run[]): number {

@@ -1,4 +1,4 @@
-// What the text of a cell is, as far as the layout of a table depends on it.
+// What a piece of text is, as far as the layout of a table depends on it.
 
 const FIGURE =
   /^[\s(<>≤≥~±+\-−–$€£¥₹]*\.?\d[\d\s.,'’/:\-–]*(?:[%)\s*†‡$€£x¢]|bps?|pts?|[kKmMB]|bn)*(?:\^.{1,9}|\(\w{1,2}\))?$/;
@@ -8,8 +8,11 @@ const YEAR_OR_DATE =
 const UNIT =
   /\b(?:in|of) (?:\S+ )?(?:thousands|millions|billions)\b|^\(?[$€£]? ?['’]?000s?\)?$|^\(.{0,30}\b(?:million|thousand|billion)s?\b.*\)$/i;
 
+export const CAPTION =
+  /^(?:table|tab\.|tabelle|tableau|tabla|figure|fig\.|exhibit|chart|schedule|表|图) ?[A-Z]?[-.]?\d/i;
+
 /** A number, or the dash that stands for none. */
-export const isFigure = (text: string): boolean => FIGURE.test(text) || NO_FIGURE.test(text);
+export const isFigure = (text: string): boolean => text.length < 80 && (FIGURE.test(text) || NO_FIGURE.test(text));
 
 /** A figure that would not head a column. */
 export const isAmount = (text: string): boolean => isFigure(text) && !YEAR_OR_DATE.test(text);

@@ -1,6 +1,6 @@
 // Finds tables: those in a grid of rules, and those that only line up.
 import { SLACK } from './drawing.ts';
-import { isAmount, isFigure, startsInLowerCase, statesUnit } from './figures.ts';
+import { CAPTION, isAmount, isFigure, startsInLowerCase, statesUnit } from './figures.ts';
 import {
   type Box,
   boundsOf,
@@ -15,6 +15,7 @@ import {
   median,
   middleOf,
   type Rules,
+  type Run,
   shareOf,
   widthOf,
 } from './geometry.ts';
@@ -135,7 +136,8 @@ function goesOn(rows: Line[], between: Line[], next: Line): boolean {
   if (inLabels.length > MAX_LABEL_LINES || inLabels.some(isSentence)) return false;
   const isCentred = (line: Line): boolean => Math.abs(centreOf(line) - (left + right) / 2) < (right - left) * 0.15;
   if (between.length > 1 && between.every(isCentred) && !rows.some(hasAmounts) && !hasAmounts(next)) return false;
-  if (between.some(({ runs }) => /^(?:table|figure|exhibit|chart|source)\b/i.test(firstOf(runs).text))) return false;
+  if (between.some(({ runs }) => CAPTION.test(firstOf(runs).text) || /^sources?:/i.test(firstOf(runs).text)))
+    return false;
   const startsHeader = !hasAmounts(next) && rows.some(hasAmounts) && shareOf(recent, hasAmounts) > 0.6;
   return !(
     startsHeader &&
@@ -180,6 +182,13 @@ function linesUp(rows: Line[], columns: Column[], table: Table): boolean {
   return inOneColumn > 0.7 && (rows.length >= 3 || columns.length >= 3 || rows.some(hasAmounts));
 }
 
+/** A title on the left and a name on the right are no row of the wider table below them. */
+function withoutTitle(rows: Line[]): Line[] {
+  const { runs } = firstOf(rows);
+  const isPhrase = ({ text }: Run): boolean => /^\D+ \D+ \D+ \D+$/.test(text.slice(0, 100)) && !statesUnit(text);
+  return runs.length === 2 && runs.every(isPhrase) && (rows[1]?.runs.length ?? 0) > 2 ? rows.slice(1) : rows;
+}
+
 /** A column of a page as its tables and the stretches of lines between them. */
 export function alignedTables(lines: Line[], rules: Rules): (Table | Line[])[] {
   const indexes = new Map(lines.map((line, i) => [line, i]));
@@ -190,7 +199,7 @@ export function alignedTables(lines: Line[], rules: Rules): (Table | Line[])[] {
   );
   const parts: (Table | Line[])[] = [];
   let done = 0;
-  for (const rows of candidates.filter(({ length }) => length > 1)) {
+  for (const rows of candidates.map(withoutTitle).filter(({ length }) => length > 1)) {
     const columns = columnsOf(rows);
     const [start, end] = extentOf(lines, indexOf(firstOf(rows)), indexOf(lastOf(rows)) + 1, done, columns);
     const table = tableOf(lines.slice(start, end), columns, rules);

@@ -86,8 +86,9 @@ export const shareOf = <T>(items: T[], test: (item: T, index: number) => boolean
 /** Cuts a list before each item that `starts` a new group. */
 export function groupsOf<T>(items: T[], starts: (item: T, group: T[], index: number) => boolean): T[][] {
   const groups: T[][] = [];
-  for (const [index, item] of items.entries()) {
-    const group = groups.at(-1);
+  for (let index = 0; index < items.length; index++) {
+    const item = items[index] as T;
+    const group = groups[groups.length - 1];
     if (!group || starts(item, group, index)) groups.push([item]);
     else group.push(item);
   }

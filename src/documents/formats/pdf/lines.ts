@@ -10,7 +10,6 @@ import {
   type Line,
   lastOf,
   lineOf,
-  median,
   middleOf,
   type Rules,
   type Run,
@@ -26,6 +25,7 @@ import { CLUSTERED_SCRIPT, inTypedOrder, isRightToLeft, readsRightToLeft, UNSPAC
 const GAP = { space: 0.14, figures: 0.42, run: 0.75, typewritten: 1, stretched: 2.2 };
 const BULLET = /^[•◦▪‣●■○□·➢►\ue000-\uf8ff]$/;
 const CURRENCY = /^\(?(?:[A-Z]{0,2}\$|[€£¥₹])$/;
+const LEADER = /[.…·]{4,}|_{4,}/;
 const CLOSER = /^(?:\)%?|%\)?)$/;
 
 const gapBetween = (a: Run, b: Run): number => (b.left - a.right) / Math.max(a.size, b.size);
@@ -40,7 +40,8 @@ function settleScripts(words: Word[]): void {
   };
   let raised: Word | undefined;
   for (const [i, word] of words.entries()) {
-    const [before, after] = [words[i - 1], words[i + 1]];
+    const before = words[i - 1];
+    const after = words[i + 1];
     const follows = liftOver(word, before);
     const base = follows ? before : liftOver(word, after) ? after : undefined;
     if (!base) {
@@ -89,9 +90,10 @@ function wholeWords(pieces: Word[]): Word[] {
     const before = lastOf(word);
     const gap = gapBetween(before, piece);
     if (piece.spaced || isRightToLeft(piece.text) || isRightToLeft(before.text) || before.text === ' ') return true;
+    if (gap < GAP.space && gap > -1) return false;
     if (typesSpaces && CLUSTERED_SCRIPT.test(before.text)) return gap > (/\p{M}$/u.test(before.text) ? 1.8 : 1.2);
     if (UNSPACED_SCRIPT.test(before.text.slice(-1)) && UNSPACED_SCRIPT.test(piece.text.charAt(0))) return gap > 0.6;
-    return gap > GAP.space || gap < -1;
+    return true;
   };
   return groupsOf(pieces, startsWord).map((word) =>
     word.length === 1
@@ -102,12 +104,14 @@ function wholeWords(pieces: Word[]): Word[] {
 
 /** Leaders guide the eye to the next cell, so they count as a gap. */
 function withoutLeaders(words: Word[]): Word[] {
+  if (!words.some(({ text }) => text === '.' || LEADER.test(text))) return words;
   const isDot = (word?: Word): boolean => word?.text === '.';
   return words.flatMap((word, i) => {
     if (isDot(word))
       return [-2, -1, 0].some((from) => [0, 1, 2].every((n) => isDot(words[i + from + n]))) ? [] : [word];
-    const [, before, after] = word.text.length > 3 ? (/^(.*?)(?:[.…·]{4,}|_{4,})(.*)$/.exec(word.text) ?? []) : [];
-    if (before === undefined || after === undefined) return [word];
+    const leader = LEADER.exec(word.text);
+    if (!leader) return [word];
+    const [before, after] = [word.text.slice(0, leader.index), word.text.slice(leader.index + leader[0].length)];
     const letter = Math.min(word.size * 0.5, widthOf(word) / word.text.length + word.size * 0.15);
     return [
       { ...word, text: before, right: word.left + before.length * letter },
@@ -117,7 +121,10 @@ function withoutLeaders(words: Word[]): Word[] {
 }
 
 function phraseOf(words: Word[]): Run {
-  const text = words.flatMap((word) => word.text || []).join(' ');
+  const text = words
+    .map((word) => word.text)
+    .filter(Boolean)
+    .join(' ');
   return runOf(words, text.replace(/ (?=\^|\)%?$|[,.](?: |$))|(?<=\d)\^(?=(?:st|nd|rd|th)\b)/g, ''));
 }
 
@@ -145,6 +152,7 @@ function runsOf(words: Word[], down: Box[]): Run[] {
     if (down.some((rule) => centreOf(rule) > before.right - 1 && centreOf(rule) < word.left + 1)) {
       return !CURRENCY.test(before.text) || run.length > 1 || !isFigure(word.text);
     }
+    if (gap < GAP.figures && !word.text.endsWith('$')) return false;
     const next = inked[i + 1];
     if (CURRENCY.test(word.text) && next && isFigure(next.text) && isFigure(before.text)) {
       return word.text.endsWith('$') || gap > GAP.figures;
@@ -185,7 +193,7 @@ function linesOf(words: Word[], { across, down }: Rules): Line[] {
   return levels.flatMap((level) => {
     const pieces = level.sort((a, b) => centreOf(a) - centreOf(b));
     eraseStruck(pieces, across);
-    const middle = median(pieces.map(middleOf));
+    const middle = middleOf(firstOf(pieces));
     const runs = runsOf(
       withoutLeaders(wholeWords(pieces)),
       down.filter(({ top, bottom }) => top < middle && bottom > middle),

@@ -1,6 +1,6 @@
 // Writes a document's blocks as text: one paragraph to a line, `#` headings and pipe tables.
-import { type Block, CAPTION } from './blocks.ts';
-import { statesUnit } from './figures.ts';
+import type { Block } from './blocks.ts';
+import { CAPTION, statesUnit } from './figures.ts';
 import { firstOf } from './geometry.ts';
 import { joinLines, type Paragraph, vocabularyOf } from './paragraphs.ts';
 import { withVowelsInPlace } from './scripts.ts';

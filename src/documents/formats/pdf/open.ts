@@ -1,5 +1,6 @@
 // Opens a PDF, or names the reason why it cannot be opened.
 import { inflateSync } from 'node:zlib';
+import { messageOf } from '../../../domain/errors.ts';
 import { bufferOf, type NamedDocument } from '../../document.ts';
 import { corrupt, encrypted, MB, unpacksTooFar, unreadable } from '../../limits.ts';
 import { Pdfium } from './pdfium.ts';
@@ -16,24 +17,32 @@ const ERROR = { password: 4, otherProtection: 5 };
 
 let started: Promise<Pdfium> | undefined;
 
-/** PDFium unpacks a stream whole, outside the heap and its limit. It leaves images packed, so they do not count. */
-export function refuseBomb({ bytes, name }: NamedDocument): void {
+/**
+ * Whether the file has its end and its streams unpack, for PDFium reads what it can of a damaged one and says nothing.
+ * It also unpacks a stream whole, so a file that unpacks too far is refused here. Images stay packed and do not count.
+ */
+export function isIntact({ bytes, name }: NamedDocument): boolean {
   const file = bufferOf(bytes);
   let room = MAX_UNPACKED_BYTES;
+  let unpacks = true;
   for (let at = file.indexOf('stream'); at >= 0; at = file.indexOf('stream', at + 1)) {
     const dictionary =
       file
         .toString('latin1', Math.max(0, at - 400), at)
         .split(/\bobj\b/)
         .at(-1) ?? '';
-    if (!/\/FlateDecode.*>>\s*$/s.test(dictionary) || /\/Subtype\s*\/Image/.test(dictionary)) continue;
+    if (!/\/Filter[\s[]*\/FlateDecode.*>>\s*$/s.test(dictionary) || /\/Subtype\s*\/Image/.test(dictionary)) continue;
+    const start = at + (/^stream *\r?\n?/.exec(file.toString('latin1', at, at + 12))?.[0].length ?? 0);
     try {
-      room -= inflateSync(file.subarray(file.indexOf('\n', at) + 1), { maxOutputLength: Math.max(room, 1) }).length;
+      room -= inflateSync(file.subarray(start), { maxOutputLength: Math.max(room, 1) }).length;
     } catch (error) {
-      // Any other error is an encrypted or damaged stream, which PDFium will judge.
       if (error instanceof RangeError) throw unpacksTooFar(name, MAX_UNPACKED_BYTES);
+      // Some programs write an empty stream, or leave out the checksum of a sound one.
+      const isEmpty = /^\s*endstream/.test(file.toString('latin1', start, start + 12));
+      if (!isEmpty && messageOf(error) !== 'incorrect data check') unpacks = false;
     }
   }
+  return file.includes('%%EOF') && (unpacks || file.includes('/Encrypt'));
 }
 
 export async function withPdf<T>({ bytes, name }: NamedDocument, use: (pdf: OpenPdf) => T): Promise<T> {

@@ -10,7 +10,15 @@ type Exports = Record<keyof Functions | 'malloc' | 'free', (...values: number[])
   memory: { buffer: ArrayBuffer };
 };
 
+type Scratch = { floats: Float32Array; doubles: Float64Array; integers: Uint32Array };
+
 const SCRATCH_BYTES = 64;
+
+const scratchAt = (memory: ArrayBuffer, address: number): Scratch => ({
+  floats: new Float32Array(memory, address, SCRATCH_BYTES / 4),
+  doubles: new Float64Array(memory, address, SCRATCH_BYTES / 8),
+  integers: new Uint32Array(memory, address, SCRATCH_BYTES / 4),
+});
 
 export class Pdfium {
   readonly call: Exports;
@@ -18,14 +26,14 @@ export class Pdfium {
   readonly wrapped: Functions;
   /** Where a function may leave a few numbers, which the next call overwrites. */
   readonly out: number;
-  #view: DataView;
+  #views: Scratch;
 
   private constructor(module: WrappedPdfiumModule & { pdfium: { wasmExports: unknown } }) {
     this.wrapped = module;
     this.call = module.pdfium.wasmExports as Exports;
     this.call.PDFiumExt_Init();
     this.out = this.call.malloc(SCRATCH_BYTES);
-    this.#view = new DataView(this.call.memory.buffer);
+    this.#views = scratchAt(this.call.memory.buffer, this.out);
   }
 
   static async start(): Promise<Pdfium> {
@@ -33,27 +41,30 @@ export class Pdfium {
     return new Pdfium(await init({ wasmBinary }));
   }
 
-  /** Memory that grows leaves its old buffer empty. */
-  get #memory(): DataView {
-    if (this.#view.buffer.byteLength === 0) this.#view = new DataView(this.call.memory.buffer);
-    return this.#view;
+  /** Memory that grows leaves the views of it empty. */
+  #scratch(): Scratch {
+    if (this.#views.floats.length === 0) this.#views = scratchAt(this.call.memory.buffer, this.out);
+    return this.#views;
   }
 
   float(index: number): number {
-    return this.#memory.getFloat32(this.out + index * 4, true);
+    return this.#scratch().floats[index] as number;
   }
 
   double(index: number): number {
-    return this.#memory.getFloat64(this.out + index * 8, true);
+    return this.#scratch().doubles[index] as number;
   }
 
   integer(index: number): number {
-    return this.#memory.getUint32(this.out + index * 4, true);
+    return this.#scratch().integers[index] as number;
   }
 
   /** The FS_RECTF in `out`. */
   rectangle(): Box {
-    const [x1, y1, x2, y2] = [this.float(0), -this.float(1), this.float(2), -this.float(3)];
+    const x1 = this.float(0);
+    const y1 = -this.float(1);
+    const x2 = this.float(2);
+    const y2 = -this.float(3);
     return { left: Math.min(x1, x2), right: Math.max(x1, x2), top: Math.min(y1, y2), bottom: Math.max(y1, y2) };
   }
 

@@ -45,6 +45,7 @@ function fontOf(pdfium: Pdfium, font: number): Font {
 
 /** Letters set one below another, as in Japanese books, are a line that runs down the page. */
 function withVerticalLines(words: Word[]): Word[] {
+  if (!words.some(({ text }) => text.length === 1 && text >= '\u3000')) return words;
   const stacks = groupsOf(words, (word, stack) => {
     const above = lastOf(stack);
     const step = (word.y - above.y) / word.size;
@@ -67,7 +68,7 @@ const isEcho = ({ text, left, y, size }: Word, i: number, words: Word[]): boolea
     .slice(Math.max(0, i - 3), i)
     .some((it) => it.text === text && Math.hypot(it.left - left, (it.y - y) / 2) < size * 0.45);
 
-/** `unknown` counts the letters whose font does not say what they are. */
+/** `unknown` counts the words whose font does not say what their letters are. */
 export function wordsOn(
   pdfium: Pdfium,
   page: number,
@@ -156,7 +157,6 @@ export function wordsOn(
     else if (code === SYMBOL_BULLET) text = '•';
     else if (code > 0x7f) text = plainLetters(text);
     else if (text < ' ') text = '\ufffd';
-    if (!style.dingbats && call.FPDFText_HasUnicodeMapError(letters, index)) unknown++;
 
     const { size, turns, bold, mono } = style;
     const { left, right, top, bottom } = turned(onPage, turns);
@@ -177,12 +177,14 @@ export function wordsOn(
       }
     }
     call.FPDFText_GetCharOrigin(letters, index, out, out + 8);
-    const [x, up] = [pdfium.double(0), pdfium.double(1)];
+    const x = pdfium.double(0);
+    const up = pdfium.double(1);
     const y = turned({ left: x, right: x, top: -up, bottom: -up }, turns).top;
     const spaced = space === 'typed' || (space === 'guessed' && sameCommand);
     word = { left, right, top: y - size * 0.75, bottom: y + size * 0.2, text, y, size, bold, mono, spaced, turns };
     words.push(word);
     space = 'none';
+    if (!style.dingbats && call.FPDFText_HasUnicodeMapError(letters, index)) unknown++;
     const twin = text === 'f' && !sameCommand ? droppedTwin(object, index, size) : 0;
     if (twin) Object.assign(word, { text: 'ff', right: right + twin });
   }
