@@ -27,6 +27,8 @@ export interface KnowledgeBase {
   savePages(pages: Page[], owner: string | null): Promise<StoredPage[]>;
   /** The newest public version of the URL, in any spelling, if it was fetched since then. */
   findPage(url: string, since: Date): Promise<StoredPage | undefined>;
+  /** The newest stored version of this page, which may be the same one. */
+  latestVersion(page: StoredPage): Promise<StoredPage>;
   getPages(ids: number[]): Promise<StoredPage[]>;
 
   /** The hits of the same or a near-identical query, with the same provider, mode and filters. */

@@ -88,7 +88,18 @@ export type Task =
   | { kind: 'ask' }
   | { kind: 'hosted'; provider: HostedProvider }
   | { kind: 'synthesize'; runIds: string[]; notes: string[] }
-  | { kind: 'refresh'; runId: string };
+  | {
+      kind: 'refresh';
+      runId: string;
+      /** It refreshes a quick answer, and stays one. */
+      quick?: boolean;
+      /** The earlier run's files that its submitter could not read again. */
+      unreadIds?: number[];
+      /** A watch's period. Each has a run of its own, which never continues an earlier one. */
+      period?: string;
+    };
+
+export const isQuick = (task: Task): boolean => task.kind === 'ask' || (task.kind === 'refresh' && task.quick === true);
 
 export const askTask = (hosted?: HostedProvider): Task =>
   hosted ? { kind: 'hosted', provider: hosted } : { kind: 'ask' };

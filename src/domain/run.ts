@@ -87,8 +87,12 @@ export interface RunJournal {
   savePlan(plan: Plan, searches: PlannedSearch[]): Promise<void>;
   /** One transaction. A span that the run holds already is skipped, and a source keeps its highest relevance. */
   finishSearch(result: SearchResult): Promise<void>;
+  /** Takes these pages out of the run's sources, with their findings. */
+  dropPages(pageIds: number[]): Promise<void>;
   reviseFindings(revisions: Pick<StoredFinding, 'id' | 'claim' | 'support'>[]): Promise<void>;
   /** The stored value of a step, such as the plan or a section, or else `compute`'s, which is then stored as JSON. */
   step<Value>(key: string, compute: () => Promise<Value>): Promise<Value>;
+  /** What another run stored for a step, if anything. Ask only of a run that `loadRun` gave. */
+  stepOfRun<Value>(runId: string, key: string): Promise<Value | undefined>;
   setPhase(phase: Phase): Promise<void>;
 }

@@ -9,6 +9,7 @@ import {
   finishIndexing,
   getPages,
   keepPages,
+  latestVersion,
   type NewPage,
   type StoredFile,
   savePages,
@@ -38,6 +39,7 @@ export function createKnowledgeBase(database: Database, embedder: Embedder | nul
     savePages: (pages, owner) =>
       owner === null ? savePublicPages(database, pages) : retryOnDisconnect(() => savePages(db, pages, owner)),
     findPage: (url, since) => retryOnDisconnect(() => findPage(db, url, since)),
+    latestVersion: (page) => retryOnDisconnect(() => latestVersion(db, page)),
     getPages: (ids) => retryOnDisconnect(() => getPages(db, ids)),
     findFiles: (fingerprints, owner) =>
       retryOnDisconnect(() => finishIndexing(db).then(() => findFiles(db, fingerprints, owner))),

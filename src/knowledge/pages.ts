@@ -110,6 +110,12 @@ export async function findPage(db: NodePgDatabase, url: string, since: Date): Pr
   return page;
 }
 
+export async function latestVersion(db: Queries, page: StoredPage): Promise<StoredPage> {
+  if (page.url.startsWith(ATTACHMENT)) return page;
+  const [row] = await selectPages(db, and(eq(pages.urlHash, urlHashOf(page.url)), ownedBy(page.owner), pages.current));
+  return row ? storedPage(row, row.text) : page;
+}
+
 /** In the order asked for. An id that is not stored is left out. */
 export async function getPages(db: Queries, ids: number[]): Promise<StoredPage[]> {
   const byId = new Map<number, StoredPage>();

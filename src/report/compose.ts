@@ -4,6 +4,7 @@ import type { Block, ListItem, Report, Statement } from '../domain/report.ts';
 import type { Learning, Source } from '../domain/result.ts';
 import type { Usage } from '../domain/usage.ts';
 import { readContext } from '../text/context.ts';
+import { type Changes, changeList, statedClaim } from './changes.ts';
 import { blocks, bullets, codeBlock, inert, literal, markers, under } from './inline.ts';
 import { CLOSING_HEADINGS, ENGLISH_LABELS, filled, type Labels } from './labels.ts';
 import { sourceLink } from './links.ts';
@@ -11,35 +12,31 @@ import { listQuotes, markdownTable, type Quoted, rowsInTable } from './quotes.ts
 import { dollars } from './status-text.ts';
 import { blocksIn, idsIn, statementsOf } from './structure.ts';
 
-export interface Changes {
-  since: string;
-  added: Learning[];
-  changed: { learning: Learning; was: Learning }[];
-  /** As the earlier run had them. */
-  removed: { learning: Learning; source: Source | undefined }[];
-}
-
 export interface OpenQuestion {
   text: string;
   isPartlyAnswered: boolean;
   queries: string[];
 }
 
-export interface ReportContent {
-  /** Checked, and citing by the learnings' ids. */
-  report: Report;
-  question: string;
+/** What stands around a report's text. */
+export interface ReportFrame {
   labels: Labels;
   /** Plain text that a reader must see first: that this is a digest, or what a partial report lacks. */
   caveats: string[];
-  disagreements: [number, number][];
-  openQuestions: OpenQuestion[];
-  changes?: Changes;
   learnings: Quoted[];
   sources: Source[];
   qualityThreshold: number;
   usage: Usage;
   date: Date;
+}
+
+export interface ReportContent extends ReportFrame {
+  /** Checked, and citing by the learnings' ids. */
+  report: Report;
+  question: string;
+  disagreements: [number, number][];
+  openQuestions: OpenQuestion[];
+  changes?: Changes;
 }
 
 type ClosingHeading = 'disagreements' | 'openQuestions' | 'sources';
@@ -50,7 +47,6 @@ const AUTHORS_NAMED = 3;
 const day = (isoDate: string): string => isoDate.slice(0, 10);
 const indented = (text: string, spaces: number): string => text.replace(/^(?=.)/gm, ' '.repeat(spaces));
 const stated = ({ text, ids }: Statement): string => `${text}${markers(ids.toSorted((a, b) => a - b))}`;
-const statedClaim = ({ id, claim }: Learning): string => `${inert(claim)}${markers([id])}`;
 
 /** In order of first use. Code, where a marker is only text, is passed over. */
 export function citedIds(markdown: string): number[] {
@@ -63,7 +59,7 @@ export const spendFacts = ({ costUsd, totalTokens }: Usage, labels = ENGLISH_LAB
   costUsd === null ? labels.costUnknown : dollars(costUsd),
 ];
 
-function factsLine({ date, sources, qualityThreshold, usage, labels }: ReportContent, usedCount: number): string {
+function factsLine({ date, sources, qualityThreshold, usage, labels }: ReportFrame, usedCount: number): string {
   const facts = [
     day(date.toISOString()),
     filled(labels.sourcesUsed, usedCount, sources.length),
@@ -119,21 +115,6 @@ function footnote(learning: Quoted, source: Source, labels: Labels): string {
   return `[^${id}]: ${from}\n\n${indented(shown, 4)}\n`;
 }
 
-function changeList({ since, added, changed, removed }: Changes, labels: Labels): string {
-  const nowAndThen = changed.map(
-    ({ learning, was }) => `${statedClaim(learning)} ${filled(labels.usedToSay, `“${inert(was.quote)}”`)}`,
-  );
-  const gone = removed.map(
-    ({ learning, source }) => `“${inert(learning.quote)}”${source ? ` — ${sourceLink(source)}` : ''}`,
-  );
-  const body = blocks(
-    under(`### ${labels.added}`, bullets(added.map(statedClaim))),
-    under(`### ${labels.changed}`, bullets(nowAndThen)),
-    under(`### ${labels.removed}`, bullets(gone)),
-  );
-  return under(`## ${filled(labels.changedSince, day(since))}`, body || `*${labels.noChange}*`);
-}
-
 /** Those that touch what the report says. Each brings in a new side, or many figures would make every pair. */
 function disputesToShow({ disagreements, report }: ReportContent): [number, number][] {
   const cited = new Set(idsIn(blocksIn(report)));
@@ -185,7 +166,28 @@ const hasReasoning = (report: Report): boolean =>
       (block.kind === 'paragraph' || block.kind === 'list') && statementsOf(block).some(({ ids }) => ids.length === 0),
   );
 
-/** The text comes first and unbroken. The quotes follow the list of sources, as footnotes. */
+/** The text comes first and unbroken. The quotes follow the list of sources, as footnotes. The parts are Markdown. */
+export function assembleReport(
+  frame: ReportFrame,
+  { title, notes = [], text }: { title: string; notes?: string[]; text: string },
+): string {
+  const { labels, sources } = frame;
+  const cited = new Set(citedIds(text));
+  const footnoted = frame.learnings.filter(({ id }) => cited.has(id)).sort((a, b) => a.id - b.id);
+  const sourceOf = ({ sourceId }: Learning): Source => sources.find(({ id }) => id === sourceId) as Source;
+  const used = sources.filter((source) => footnoted.some(({ sourceId }) => sourceId === source.id));
+  const whole = blocks(
+    title,
+    factsLine(frame, used.length),
+    ...notes,
+    ...frame.caveats.map((caveat) => `> ${literal(caveat)}`),
+    text,
+    sourceList(used, labels),
+    footnoted.map((learning) => footnote(learning, sourceOf(learning), labels)).join('\n'),
+  );
+  return `${whole.trimEnd()}\n`;
+}
+
 export function composeReport(content: ReportContent): string {
   const { report, labels, changes } = content;
   const learnings = new Map(content.learnings.map((learning) => [learning.id, learning]));
@@ -214,16 +216,5 @@ export function composeReport(content: ReportContent): string {
     closingSection('disagreements', labels, disputeTable),
     closingSection('openQuestions', labels, bullets(content.openQuestions.map((one) => openQuestionLine(one, labels)))),
   );
-
-  const footnoted = lookUp(citedIds(text)).sort((a, b) => a.id - b.id);
-  const used = content.sources.filter((source) => footnoted.some(({ sourceId }) => sourceId === source.id));
-  const whole = blocks(
-    `# ${stated(report.title) || inert(content.question.slice(0, 200))}`,
-    factsLine(content, used.length),
-    ...content.caveats.map((caveat) => `> ${literal(caveat)}`),
-    text,
-    sourceList(used, labels),
-    footnoted.map((learning) => footnote(learning, sourceOf(learning), labels)).join('\n'),
-  );
-  return `${whole.trimEnd()}\n`;
+  return assembleReport(content, { title: `# ${stated(report.title) || inert(content.question.slice(0, 200))}`, text });
 }

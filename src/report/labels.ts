@@ -38,6 +38,10 @@ export const ENGLISH_LABELS = {
   removed: 'Quotes that are gone',
   usedToSay: 'It used to say: {0}',
   noChange: 'Nothing new was found, and no quote is gone.',
+  noChangeInPart: 'No change was found in what could be checked.',
+  moved: 'It now stands under {0}. It used to stand under {1}.',
+  notChecked: 'Not checked',
+  unchecked: '{0} of {1} sources could not be checked. Their quotes stand as they were, and may be out of date.',
 };
 
 export const CLOSING_HEADINGS = [ENGLISH_LABELS.disagreements, ENGLISH_LABELS.openQuestions, ENGLISH_LABELS.sources];

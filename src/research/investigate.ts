@@ -5,14 +5,16 @@ import { isUrl } from '../domain/filters.ts';
 import type { Scope } from '../domain/knowledge.ts';
 import type { PageSpan, StoredPage } from '../domain/pages.ts';
 import type { Plan } from '../domain/plan.ts';
-import type { SearchHit, SearchProvider } from '../domain/providers.ts';
+import type { SearchHit, SearchProvider, SearchQuery } from '../domain/providers.ts';
 import type { PlannedSearch, SearchResult } from '../domain/run.ts';
 import { sum } from '../domain/usage.ts';
 import { searchIdentity } from '../text/search-identity.ts';
 import { findingOf } from './findings.ts';
+import { keepOffers } from './offers.ts';
 import type { Excerpt, RankedPassage } from './passages.ts';
 import { publicQuestions } from './plan.ts';
 import { during, type Ports, type SearchPorts, unlessLost } from './ports.ts';
+import type { Seed } from './seeds/seed.ts';
 
 /** Ten hits cost what five do, and leave spares for those that the filters remove. */
 const HITS_ASKED = 10;
@@ -24,8 +26,7 @@ export interface Round {
   plan: Plan;
   /** No later round would rank a slow page, so this one waits for it. */
   isLast: boolean;
-  /** Pages that searches pass over, because the run's seed has dealt with them. */
-  passedOver: Set<string>;
+  passesOver?: Seed['passesOver'];
   /** Fires when another search has met an error that ends the run. No paid call starts after that. */
   halted: AbortSignal;
 }
@@ -43,10 +44,17 @@ export const scopeOf = ({ run, documentIds }: SearchPorts): Scope =>
     ? { kind: 'owner', owner: run.owner }
     : { kind: 'pages', pageIds: documentIds };
 
-function hitsOf(ports: SearchPorts, provider: SearchProvider, text: string): Promise<SearchHit[]> {
-  const { knowledge, pages, run, budget } = ports;
+export const webQuery = ({ run, pages }: SearchPorts, text: string): SearchQuery => ({
+  text,
+  limit: HITS_ASKED,
+  mode: run.request.mode,
+  filters: pages.filters,
+});
+
+export function hitsOf(ports: SearchPorts, provider: SearchProvider, text: string): Promise<SearchHit[]> {
+  const { knowledge, pages, budget } = ports;
   const context = during(ports, 'research');
-  const query = { text, limit: HITS_ASKED, mode: run.request.mode, filters: pages.filters };
+  const query = webQuery(ports, text);
   const key = JSON.stringify(['search', provider.name, searchIdentity(text), query.mode, query.filters]);
   return ports.exclusively(key, context.signal, async () => {
     const stored = await knowledge.findSearch(provider.name, query, pages.since);
@@ -87,13 +95,14 @@ export async function searchWeb(
   ports: SearchPorts,
   provider: SearchProvider,
   search: PlannedSearch,
-  round: Pick<Round, 'passedOver' | 'isLast'>,
+  round: Pick<Round, 'passesOver' | 'isLast'>,
   hitsRead: number,
 ): Promise<Omit<Gathered, 'excerpts'> & { scored: RankedPassage[] }> {
   const { pages, passages, run } = ports;
   const hits = await hitsOf(ports, provider, search.query);
+  await keepOffers(ports, search, hits);
   const admitted = hits.filter((hit) => isUrl(hit.url) && URL.canParse(hit.url) && pages.admits(hit));
-  const wanted = admitted.slice(0, hitsRead).filter(({ url }) => !round.passedOver.has(url));
+  const wanted = admitted.slice(0, hitsRead).filter((hit) => !round.passesOver?.(hit));
   const errors = (await readHits(ports, wanted, round.isLast)).map(unlessLost(ports, (error) => error));
   const cutShortBy = errors.find(isBudgetReached);
   const worthRetrying = cutShortBy ?? errors.find(({ kind }) => kind === 'transient');
@@ -119,7 +128,7 @@ async function withPages({ pages }: SearchPorts, spans: (PageSpan & { score?: nu
 export async function searchStore(
   ports: SearchPorts,
   search: PlannedSearch,
-  passedOver: Set<string>,
+  passesOver: Round['passesOver'],
   limit: number,
 ): Promise<RankedPassage[]> {
   const { knowledge, pages } = ports;
@@ -129,7 +138,8 @@ export async function searchStore(
   const scope: Scope = pageIds ? { kind: 'pages', pageIds } : scopeOf(ports);
   const query = { text: search.query, scope, limit: limit * (isFiltered ? 5 : 1) };
   const recalled = await withPages(ports, await knowledge.recallPassages(query, during(ports, 'research')));
-  return recalled.filter(({ page }) => pages.admits(page) && !passedOver.has(page.url)).slice(0, limit);
+  if (scope.kind === 'owner') await keepOffers(ports, search, [...new Set(recalled.map(({ page }) => page))]);
+  return recalled.filter(({ page }) => pages.admits(page) && !passesOver?.(page)).slice(0, limit);
 }
 
 async function gather(ports: Ports, search: PlannedSearch, round: Round): Promise<Gathered> {
@@ -140,7 +150,7 @@ async function gather(ports: Ports, search: PlannedSearch, round: Round): Promis
   }
   if (search.reach === 'web' || search.reach === 'local') {
     const excerpts = passages.choose(
-      await searchStore(ports, search, round.passedOver, PASSAGES_RECALLED),
+      await searchStore(ports, search, round.passesOver, PASSAGES_RECALLED),
       analyst.reading,
     );
     const pageIds = search.passages?.map(({ pageId }) => pageId) ?? excerpts.map(({ page }) => page.id);

@@ -5,6 +5,7 @@ import type { Plan } from '../domain/plan.ts';
 import { emptyOutcome, type Outcome } from '../domain/result.ts';
 import type { RunRecord, StoredSearch } from '../domain/run.ts';
 import { sum, summariseUsage } from '../domain/usage.ts';
+import { listsOf } from '../report/changes.ts';
 import { composeReport, type OpenQuestion } from '../report/compose.ts';
 import { ENGLISH_LABELS, type Labels } from '../report/labels.ts';
 import { counted } from '../report/status-text.ts';
@@ -31,7 +32,8 @@ interface Stored {
   evidence: Evidence;
 }
 
-const isQuery = ({ reach, passages }: StoredSearch): boolean => reach === 'web' || (reach === 'local' && !passages);
+export const isQuery = ({ reach, passages }: StoredSearch): boolean =>
+  reach === 'web' || (reach === 'local' && !passages);
 
 export function named(names: string[]): string {
   const distinct = [...new Set(names)].map((name) => `“${name.slice(0, 120)}”`);
@@ -43,7 +45,7 @@ const namesOf = (searches: StoredSearch[]): string =>
   named(searches.map((search) => (isQuery(search) ? search.query : search.goal)));
 
 /** What was lost, with each cause and the next step. Null when nothing was. */
-function shortfallOf({ nodes }: RunRecord, losses: Loss[]): Notice | null {
+export function shortfallOf({ nodes }: RunRecord, losses: Loss[]): Notice | null {
   const unfinished = nodes.filter(({ status }) => status !== 'done');
   const causes = [...unfinished.flatMap(({ error }) => error ?? []), ...losses.map(({ cause }) => cause)];
   const [first] = causes;
@@ -102,13 +104,11 @@ function likelyCause({ pages, webSearch, qualityThreshold, run }: Ports, record:
 export function endWithoutEvidence(
   ports: Ports,
   { plan, record, evidence, losses }: Stored & { plan: Plan; losses: Loss[] },
-  seed: Seed,
 ): Outcome {
   warnOfDateFilter(ports);
   const rest = {
     plan: numberFindings([], plan).plan,
     visitedUrls: evidence.visitedUrls,
-    changes: seed.compare?.({ ...evidence, learnings: [] }).lists,
   };
   const shortfall = shortfallOf(record, losses);
   if (shortfall) {
@@ -186,13 +186,13 @@ export async function endWithReport(
   const numbered = numberFindings(evidence.findings, plan, { cited, rulings: judged.pairs });
   const report = renumbered(written.report, (id) => cited.indexOf(findingOf(id) as QuotedFinding) + 1 || undefined);
   const learnings = publicLearnings(numbered.learnings);
-  const changes = seed.compare?.({ ...evidence, learnings });
 
   const unwritten = written.unwritten && {
     what: 'No text was written, so the findings stand as they are',
     cause: written.unwritten,
   };
   const shortfall = shortfallOf(record, [...ending.losses, ...(unwritten ? [unwritten] : [])]);
+  const changes = seed.compare?.({ ...evidence, learnings }, shortfallOf(record, ending.losses) !== null);
   warnOfDateFilter(ports);
   for (const warning of checkWarnings(record, written, judged)) context.warn(warning);
   const caveats = [
@@ -205,7 +205,7 @@ export async function endWithReport(
     ...emptyOutcome(error ? 'partial' : 'completed', error),
     report: composeReport({
       ...{ report, labels, qualityThreshold, question: run.request.query, sources: evidence.sources },
-      ...{ learnings: numbered.learnings, disagreements: numbered.disagreements, changes: changes?.report },
+      ...{ learnings: numbered.learnings, disagreements: numbered.disagreements, changes },
       caveats: caveats.filter((caveat) => typeof caveat === 'string'),
       openQuestions: openQuestionsOf(plan, record.nodes),
       usage: summariseUsage(ports.spent()),
@@ -216,6 +216,6 @@ export async function endWithReport(
     sources: evidence.sources,
     visitedUrls: evidence.visitedUrls,
     relatedQuestions: report.relatedQuestions.map(({ text }) => plainText(text)),
-    changes: changes?.lists,
+    changes: changes && listsOf(changes),
   };
 }

@@ -43,13 +43,15 @@ export const judgesOf = (stages: Record<Stage, Staged> | null): Ports['judges'] 
   report: stages && createJudge(stages.report.model, stages.report.context),
 });
 
+export const stepKey = (name: string, basis: unknown): string => `${name}:${hashOf(basis).slice(0, 16)}`;
+
 /** A step is kept for what it was made from, so that a run continued with more evidence makes it anew. */
 export const remembered = <Value>(
   { journal }: Pick<Ports, 'journal'>,
   name: string,
   basis: unknown,
   compute: () => Promise<Value>,
-): Promise<Value> => journal.step(`${name}:${hashOf(basis).slice(0, 16)}`, compute);
+): Promise<Value> => journal.step(stepKey(name, basis), compute);
 
 /**
  * For the `catch` of a step that the run can end without, because it failed or no budget is left for it. The handler

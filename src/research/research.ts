@@ -51,8 +51,8 @@ async function start(ports: Ports, seed: Seed): Promise<Planned> {
   const webPaths = new Set(record.nodes.filter(({ reach }) => reach === 'web').map(({ path }) => path));
   for (const { nodePath, page } of evidence.findings) if (webPaths.has(nodePath)) pages.found.set(page.id, page);
 
-  const late = await searchesOfLateDocuments(ports, record);
   const stored = storedPlan(record, run.request.query);
+  const late = await (stored && seed.catchUp ? seed.catchUp(record) : searchesOfLateDocuments(ports, record));
   const { plan, searches } = stored ? { plan: stored, searches: late } : await makePlan(ports, seed);
   await journal.savePlan(plan, searches);
   await journal.setPhase('researching');
@@ -64,7 +64,7 @@ async function researchInRounds(ports: Ports, seed: Seed, claims: ClaimJudging, 
   const { journal, pages } = ports;
   let { plan, searches } = await start(ports, seed);
   const round = async (wanted: PlannedSearch[], isLast: boolean): Promise<RunState> => {
-    await investigate(ports, wanted, { plan, isLast, passedOver: seed.passedOver });
+    await investigate(ports, wanted, { plan, isLast, passesOver: seed.passesOver });
     const { record, evidence } = await load(ports);
     claims.begin(evidence.findings);
     return { plan, record, evidence, isAssessed: false, losses };
@@ -136,11 +136,13 @@ export async function research(ports: Ports, losses: Loss[] = []): Promise<Outco
   const { run, knowledge, context, model } = ports;
   const seed = await seedOf(ports);
   const claims = new ClaimJudging(ports);
-  const state = await researchInRounds(ports, seed, claims, losses).catch(async (error: unknown) => {
+  const state = await researchInRounds(ports, seed, claims, seed.losses ?? losses).catch(async (error: unknown) => {
     await claims.settle();
     throw error;
   });
-  if (state.evidence.findings.length === 0) return endWithoutEvidence(ports, state, seed);
+  const concluded = await seed.conclude?.(state);
+  if (concluded) return claims.settle().then(() => concluded);
+  if (state.evidence.findings.length === 0) return endWithoutEvidence(ports, state);
 
   // Embedding has no price until it is done, so it is left out of a run with a hard cost.
   const embeds = run.request.maxCost === undefined && model !== null;
@@ -151,7 +153,7 @@ export async function research(ports: Ports, losses: Loss[] = []): Promise<Outco
     claims.finish(async () => (await load(ports)).evidence.findings),
     embeds ? claims.settle().then(() => knowledge.embedFindings(run.id, context)) : Promise.resolve(),
   );
-  return endWithReport(ports, { plan, losses, written, labels, judged, seed, reload: () => load(ports) });
+  return endWithReport(ports, { plan, losses: state.losses, written, labels, judged, seed, reload: () => load(ports) });
 }
 
 /**

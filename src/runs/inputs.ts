@@ -5,7 +5,7 @@ import { isUrl } from '../domain/filters.ts';
 import { hashOf } from '../domain/hash.ts';
 import { readsOwnMaterial, visibilityOf } from '../domain/privacy.ts';
 import type { CallContext } from '../domain/providers.ts';
-import type { Attachment, RequestOptions, ResolvedRequest, Task } from '../domain/request.ts';
+import { type Attachment, isQuick, type RequestOptions, type ResolvedRequest, type Task } from '../domain/request.ts';
 import type { Caller, Submission } from '../domain/service.ts';
 import type { Spend } from '../domain/usage.ts';
 import { createMeter } from './meter.ts';
@@ -66,12 +66,25 @@ async function documentsOfRefresh(
   const paths = caller.remote ? [] : old.request.from.filter((source) => !isUrl(source));
   const gone = paths.filter((path) => !existsSync(path.startsWith('file:') ? new URL(path) : path));
   for (const path of gone) warn({ code: 'file-gone', message: `${path} no longer exists, so it was not read again.` });
-  const keepsAny = caller.remote || old.request.attachments.length > 0;
-  const pages = keepsAny ? await knowledge.getPages(old.documentIds) : [];
+  const pages = old.request.attachments.length > 0 ? await knowledge.getPages(old.documentIds) : [];
   return {
     paths: paths.filter((path) => !gone.includes(path)),
-    kept: pages.filter(({ url }) => caller.remote || !url.startsWith('file:')),
+    kept: pages.filter(({ url }) => !url.startsWith('file:')),
   };
+}
+
+/** The old run's files that were not read again though they may still exist: a remote caller's, and damaged ones. */
+async function unreadFiles(
+  old: StoredRun,
+  read: Document[],
+  caller: Caller,
+  { knowledge }: Parts,
+): Promise<Document[]> {
+  const [ids, urls] = [new Set(read.map(({ id }) => id)), new Set(read.map(({ url }) => url))];
+  const missed = await knowledge.getPages(old.documentIds.filter((id) => !ids.has(id)));
+  return missed.filter(
+    ({ url }) => url.startsWith('file:') && !urls.has(url) && (caller.remote || existsSync(new URL(url))),
+  );
 }
 
 /** Citations must tell two attachments apart, so a second `notes.md` becomes `notes (2).md`. */
@@ -112,9 +125,15 @@ export async function gatherInputs(submission: Submission, request: ResolvedRequ
           { knowledge: parts.knowledge, model: hosted ? null : meter.model(parts.providers.model(request)), context },
         );
 
-  const documents: Document[] = [...kept, ...pages];
+  const unread = old ? await unreadFiles(old, pages, caller, parts) : [];
+  const documents: Document[] = [...kept, ...unread, ...pages];
+  const particulars = {
+    ...(task.kind === 'synthesize' && { runIds: earlier.map(({ id }) => id) }),
+    ...(old && isQuick(old.task) && { quick: true }),
+    ...(unread.length > 0 && { unreadIds: unread.map(({ id }) => id) }),
+  };
   return {
-    task: parts.scrub(task.kind === 'synthesize' ? { ...task, runIds: earlier.map(({ id }) => id) } : task),
+    task: parts.scrub({ ...task, ...particulars }),
     documentIds: documents.map(({ id }) => id),
     images,
     warnings,

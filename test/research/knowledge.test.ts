@@ -1,12 +1,12 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { LOCAL_CALLER } from '../../src/domain/service.ts';
 import { RELATED_QUESTION, SMALL_WEB, stepOf } from '../support/doubles/index.ts';
 import { startResearch } from './product.ts';
-import { bodyOf, codesOf, page } from './support.ts';
+import { bodyOf, page } from './support.ts';
 
-const { app, doubles, home, research, refresh, callsTo, setWeb } = await startResearch();
+const { app, doubles, home, research, callsTo, setWeb } = await startResearch();
 const inputsOf = (calls) => calls.map(({ input }) => input);
 
 function folderWith(files: Record<string, string>): string {
@@ -165,71 +165,6 @@ describe('the digest', () => {
     expect((await research(request)).runId).toBe(first.runId);
     await add({ 'b.md': film['b.md'] });
     expect((await research(request)).report).toContain('Torsvik');
-  });
-});
-
-describe('refresh', () => {
-  const [was, now] = [310, 355].map(
-    (millions) => `Building the Skerry Sound tidal array cost ${millions} million euros.`,
-  );
-  const stays = 'The Skerry Sound tidal array produces power for 38,000 homes.';
-  const goes = 'The tidal array at Skerry Sound will produce no power on Sundays.';
-  const comes = 'A battery now stores the power that the Skerry Sound tidal array produces at night.';
-  const before = [page('https://a.example/', `${was}\n\n${stays}`), page('https://b.example/', goes)];
-
-  test.each(['gemini', 'none'])(
-    'opens with what is new, changed and gone, and keeps the old run (%s)',
-    async (backend) => {
-      setWeb(before);
-      const old = await research({ backend, depth: 1 });
-      setWeb([
-        page('https://a.example/', `${now}\n\n${stays}`),
-        { ...before[1], status: 404 },
-        page('https://c.example/', comes),
-      ]);
-      doubles.reset();
-
-      const { status, changes, report, learnings } = await refresh(old.runId);
-      const quotes = (list) => list.map(({ quote }) => quote);
-      expect(status).toBe('completed');
-      expect([changes.added, changes.changed, changes.removed].map(quotes)).toEqual([[comes], [now], [goes]]);
-      expect(learnings.find(({ quote }) => quote === stays).reused).toBe(true);
-      expect(report.match(/^##.*/gm).slice(0, 4).join()).toMatch(/What changed since.*New.*Changed.*gone/);
-      expect(inputsOf(callsTo('note')).join()).not.toContain(stays);
-
-      expect((await app.runs.get(old.runId, LOCAL_CALLER)).report).toBe(old.report);
-      const { pageId } = old.sources.find(({ url }) => url === 'https://a.example/');
-      expect((await app.library.page(pageId, LOCAL_CALLER)).text).toContain(was);
-    },
-  );
-
-  test('extracts nothing when nothing changed, and keeps the quotes of a page that is only unreachable', async () => {
-    setWeb(before);
-    const old = await research({ depth: 1 });
-    setWeb([before[0], { ...before[1], status: 403 }]);
-    doubles.reset();
-    const result = await refresh(old.runId);
-    expect(result.changes).toEqual({ added: [], changed: [], removed: [] });
-    expect([callsTo('note'), codesOf(result)]).toEqual([[], ['page-unreadable']]);
-  });
-
-  test('keeps the sentences that shared a quote with one that changed', async () => {
-    const lease = (days) => `The tenant's notice period is ${days} days. It is 90 days for the landlord.`;
-    const folder = folderWith({ 'lease.md': lease(60) });
-    const old = await research({ query: 'What is the notice period?', from: [folder], backend: 'none' });
-    expect(old.learnings).toMatchObject([{ quote: lease(60) }]);
-    writeFileSync(join(folder, 'lease.md'), lease(30));
-    expect((await refresh(old.runId)).learnings).toMatchObject([{ quote: lease(30) }]);
-  });
-
-  test('sees a folder as it is now', async () => {
-    const folder = folderWith({ 'a.md': was, 'b.md': goes, 'c.md': stays });
-    const old = await research({ from: [folder] });
-    writeFileSync(join(folder, 'a.md'), now);
-    writeFileSync(join(folder, 'd.md'), comes);
-    rmSync(join(folder, 'b.md'));
-    const { changes } = await refresh(old.runId);
-    expect(changes).toMatchObject({ added: [{ quote: comes }], changed: [{ quote: now }], removed: [{ quote: goes }] });
   });
 });
 

@@ -8,6 +8,8 @@ import { CLOSING_HEADINGS } from '../labels.ts';
 
 const parser = unified().use(remarkParse).use(remarkGfm, { singleTilde: false });
 
+export const parseMarkdown = (markdown: string): Root => parser.parse(markdown);
+
 const HOLDS_BLOCKS = new Set(['root', 'blockquote', 'listItem', 'footnoteDefinition']);
 const LINK_PROTOCOLS = new Set(['http:', 'https:', 'mailto:', 'file:']);
 
@@ -41,7 +43,7 @@ function readClosingHeadings({ children }: Root): void {
  * and links go only to the web, to mail, to files or to the document's own headings.
  */
 export function parseInertMarkdown(markdown: string): { tree: Root; imageCount: number } {
-  const tree = parser.parse(markdown);
+  const tree = parseMarkdown(markdown);
 
   const definitions = new Map<string, Definition>();
   visit(tree, 'definition', (node) => void definitions.set(node.identifier, node), true);

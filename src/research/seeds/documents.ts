@@ -15,6 +15,8 @@ const WHOLE_READING_LIMIT = 100_000;
 /** Documents of this many tokens in all go to the assessor and the writer as they are. */
 const SMALL_DOCUMENTS_LIMIT = 8000;
 const PAGES_LOADED_AT_ONCE = 50;
+/** The step that holds the ids of the pages of `from` that a run's first attempt got. */
+export const NAMED_PAGES = 'named pages';
 
 /** Reads the URLs of `from`. One that a later attempt might get is a loss; one that is gone or blocked is a warning. */
 export async function readNamedPages(
@@ -97,7 +99,7 @@ export async function searchesOfLateDocuments(ports: Ports, { nodes }: RunRecord
   const { journal, documentIds, run, pages } = ports;
   const namedIds = documentIds.filter((id) => !run.documentIds.includes(id));
   if (run.request.from.every((source) => !isUrl(source))) return [];
-  const first = await journal.step('named pages', async () => namedIds);
+  const first = await journal.step(NAMED_PAGES, async () => namedIds);
   const searches: PlannedSearch[] = [];
   for (const page of await pages.get(namedIds.filter((id) => !first.includes(id)))) {
     const whole = await wholeReading(ports, [page.id], `p${page.id}-`);

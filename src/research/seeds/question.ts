@@ -18,7 +18,6 @@ export async function questionSeed(ports: Ports, size: Pick<Seed, 'rounds' | 'br
   return {
     ...size,
     reaches,
-    passedOver: new Set(),
     sow: async () => ({
       searches: given ?? [],
       known: recalls ? await recall(ports, webSearch ? { kind: 'public' } : scopeOf(ports)) : [],

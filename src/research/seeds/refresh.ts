@@ -1,137 +1,172 @@
 // A refresh reads an earlier run's sources again, repeats its searches, and extracts only from what changed.
-import { isUrl } from '../../domain/filters.ts';
-import type { PageSpan, Span, StoredPage } from '../../domain/pages.ts';
-import type { Learning } from '../../domain/result.ts';
-import type { Changes } from '../../report/compose.ts';
-import { splitSentences } from '../../text/sentences.ts';
-import { termsOf } from '../../text/terms.ts';
-import { type Evidence, presentEvidence } from '../findings.ts';
-import type { Passage } from '../passages.ts';
+import { normalUrl } from '../../domain/normal-url.ts';
+import type { StoredPage } from '../../domain/pages.ts';
+import type { Plan } from '../../domain/plan.ts';
+import type { Task } from '../../domain/request.ts';
+import type { Outcome } from '../../domain/result.ts';
+import type { Finding, PlannedSearch, RunRecord } from '../../domain/run.ts';
+import { isUnchanged } from '../../report/changes.ts';
+import { ENGLISH_LABELS, filled } from '../../report/labels.ts';
+import { contextOf } from '../../text/context.ts';
+import { numberFindings, verbatimFinding } from '../findings.ts';
+import { offerKey } from '../offers.ts';
+import { type Loss, named, shortfallOf } from '../outcome.ts';
 import { plainPlan } from '../plan.ts';
-import { type Ports, unlessLost } from '../ports.ts';
-import { readingOf, wholeReading } from './documents.ts';
-import { adopt } from './known.ts';
-import type { Seed, Sown } from './seed.ts';
+import type { Ports } from '../ports.ts';
+import { changesSince, fateOf } from '../refresh/changes.ts';
+import { newSpans } from '../refresh/diff.ts';
+import { type Earlier, loadEarlier } from '../refresh/earlier.ts';
+import { endUnchanged, endWithNothingLeft } from '../refresh/kept.ts';
+import { isWhole, readAgain, type Version } from '../refresh/versions.ts';
+import type { RunState } from '../research.ts';
+import { NAMED_PAGES, readingOf, searchWithin, wholeReading } from './documents.ts';
+import type { Seed } from './seed.ts';
 
-/** A new quote replaces a lost one of the same page when they have this share of their terms in common. */
-const SAME_SUBJECT_SHARE = 0.5;
+const STANDING = 'What still stands';
 
-type Earlier = Awaited<ReturnType<Ports['loadRun']>> & { pages: StoredPage[] };
-
-/** The page as it is now, or null if it is gone. One that cannot be reached stands as it was, with a warning. */
-async function readAgain(ports: Ports, earlier: Earlier, old: StoredPage): Promise<StoredPage | null> {
-  const { run, pages, directReader, hitReader } = ports;
-  if (!isUrl(old.url)) {
-    if (run.documentIds.includes(old.id) || !earlier.run.documentIds.includes(old.id)) return old;
-    const replaced = run.documentIds.filter((id) => !earlier.run.documentIds.includes(id));
-    return (await pages.get(replaced)).find(({ url }) => url === old.url) ?? null;
+/** The earlier findings that their pages still hold, by their earlier ids. One that moved loses its paraphrase. */
+function carriedOver({ findings }: Earlier, versions: Version[]): Map<number, Finding> {
+  const carried = new Map<number, Finding>();
+  for (const { id, claim, support, ...quote } of findings) {
+    const version = versions.find(({ old }) => old.id === quote.pageId);
+    const fate = version && fateOf(version, quote);
+    if (!fate) continue;
+    const { page, start, end } = fate;
+    const standing = { pageId: page.id, start, end, claim, support, context: contextOf(page, fate), reused: true };
+    carried.set(id, fate.moved ? verbatimFinding(page, fate) : standing);
   }
-  const reader = run.request.from.includes(old.url) ? directReader : hitReader;
-  const hit = { url: old.url, title: old.title, snippet: '', publishedAt: old.publishedAt };
-  return pages
-    .read(old.url, reader, hit)
-    .catch(unlessLost(ports, (error) => (error.code === 'page-gone' ? null : old)));
+  return carried;
 }
 
-/** The runs of sentences that the old text did not have, or had only in a quote that is now broken. */
-function newPassages(old: StoredPage, page: StoredPage, findings: PageSpan[]): Passage[] {
-  const passages: Passage[] = [];
-  if (page.hash === old.hash) return passages;
-  const textOf = ({ start, end }: Span): string => old.text.slice(start, end);
-  const broken = findings.filter((quote) => quote.pageId === old.id && !page.text.includes(textOf(quote)));
-  const isSettled = ({ start, end }: Span): boolean => !broken.some((quote) => quote.start < end && start < quote.end);
-  const known = new Set(splitSentences(old.text, old.format).filter(isSettled).map(textOf));
-  let open: Span | undefined;
-  for (const { start, end } of splitSentences(page.text, page.format)) {
-    if (known.has(page.text.slice(start, end))) open = undefined;
-    else if (open && end - open.start < 1200) open.end = end;
-    else open = passages[passages.push({ page, start, end }) - 1];
-  }
-  return passages;
+/** The documents and named pages that the earlier run did not have, or had in another version and never read. */
+async function newDocuments(ports: Ports, earlier: Earlier, versions: Version[]): Promise<StoredPage[]> {
+  const namedNow = ports.documentIds.filter((id) => !ports.run.documentIds.includes(id));
+  const namedThen =
+    earlier.run.task.kind === 'refresh'
+      ? []
+      : ((await ports.journal.stepOfRun<number[]>(earlier.run.id, NAMED_PAGES)) ?? namedNow);
+  const known = new Set([...earlier.run.documentIds, ...namedThen, ...versions.map(({ page }) => page?.id)]);
+  return ports.pages.get(ports.documentIds.filter((id) => !known.has(id)));
 }
 
-async function sow(ports: Ports, earlier: Earlier): Promise<Sown> {
-  const { record } = earlier;
-  const versions = await Promise.all(
-    earlier.pages.map(async (old) => ({ old, page: await readAgain(ports, earlier, old) })),
-  );
-  const standing = record.findings.flatMap((finding) => {
-    const { old, page } = versions.find((version) => version.old.id === finding.pageId) ?? {};
-    if (!old || !page) return [];
-    const quote = old.text.slice(finding.start, finding.end);
-    const start = page.hash === old.hash ? finding.start : page.text.indexOf(quote);
-    const relevance = record.sources.find(({ pageId }) => pageId === old.id)?.relevance ?? 0;
-    return start < 0 ? [] : { finding: { ...finding, start, end: start + quote.length }, page, relevance };
-  });
-  await adopt(ports, { goal: 'What still stands', reach: 'given' }, standing);
+/** An unreadable source or two leave a refresh complete. All of them, or a spent budget, do not. */
+function lossesOf(versions: Version[]): Loss[] {
+  const missed = versions.flatMap(({ old, unchecked }) => (unchecked ? { url: old.url, cause: unchecked } : []));
+  const cutShort = missed.filter(({ cause }) => cause.code === 'budget-reached');
+  if (cutShort[0]) return [{ what: `Not checked: ${named(cutShort.map(({ url }) => url))}`, cause: cutShort[0].cause }];
+  if (!missed[0] || missed.length < versions.length) return [];
+  return [{ what: 'No source could be checked', cause: { code: 'not-checked', message: missed[0].cause.message } }];
+}
 
-  const changed = versions.flatMap(({ old, page }) => (page ? newPassages(old, page, record.findings) : []));
-  const searches = record.nodes
-    .filter(({ reach, passages }) => reach === 'web' || (reach === 'local' && !passages))
-    .map(({ query, goal, reach, questionId }, at) => ({ path: `${at + 1}`, query, goal, reach, questionId }));
-  // Searches find the documents that are new. Where the earlier run made none, they are read whole.
-  const addedIds = ports.run.documentIds.filter(
-    (id) => !earlier.run.documentIds.includes(id) && !versions.some(({ page }) => page?.id === id),
-  );
-  const added = searches.some(({ reach }) => reach === 'local') ? [] : await wholeReading(ports, addedIds, 'n');
-  const { questions, ...plan } = record.plan ?? plainPlan(ports.run.request.query);
-  const reopened = questions.map((question) => ({
-    ...question,
-    status: 'open' as const,
-    findingIds: [],
-    missing: undefined,
-  }));
-  return {
-    plan: { ...plan, questions: reopened, round: 1 },
-    searches: [...readingOf(ports, changed, 'd', 'Read what changed'), ...(added ?? []), ...searches],
-    known: [],
+/** The earlier statuses, which rest on the same findings under their new ids. */
+function settledPlan(plan: Plan, { findings }: RunRecord, carried: Map<number, Finding>): Plan {
+  const idOf = (earlierId: number): number[] => {
+    const { pageId, start, end } = carried.get(earlierId) ?? {};
+    return findings
+      .filter((one) => one.pageId === pageId && one.start === start && one.end === end)
+      .map(({ id }) => id);
   };
+  return { ...plan, questions: plan.questions.map((one) => ({ ...one, findingIds: one.findingIds.flatMap(idOf) })) };
 }
 
-function sharedShare(a: string, b: string): number {
-  const [first, second] = [new Set(termsOf(a)), new Set(termsOf(b))];
-  return [...first].filter((term) => second.has(term)).length / Math.max(1, first.size, second.size);
-}
+export async function refreshSeed(ports: Ports, task: Extract<Task, { kind: 'refresh' }>): Promise<Seed> {
+  const { journal, pages, passages, run, context } = ports;
+  const earlier = await loadEarlier(ports, task.runId);
+  const versions = await readAgain(ports, earlier, task.unreadIds ?? []);
+  const carried = carriedOver(earlier, versions);
+  const added = await newDocuments(ports, earlier, versions);
+  const plan = earlier.record.plan ?? plainPlan(run.request.query);
 
-function changesSince(
-  earlier: Earlier,
-  now: Evidence & { learnings: Learning[] },
-): ReturnType<Required<Seed>['compare']> {
-  const standing = new Set(now.findings.map(({ quote }) => quote));
-  const before = earlier.outcome?.learnings.length
-    ? earlier.outcome
-    : presentEvidence(earlier.record, earlier.pages, new Date());
-  const urlOf = ({ sources }: Pick<Evidence, 'sources'>, { sourceId }: Learning): string =>
-    sources.find(({ id }) => id === sourceId)?.url ?? '';
-  const lost = new Set(before.learnings.filter(({ quote }) => !standing.has(quote)));
-
-  const changes: Changes = { since: earlier.run.createdAt, added: [], changed: [], removed: [] };
-  for (const learning of now.learnings.filter(({ reused }) => !reused)) {
-    const was = [...lost].find(
-      (old) =>
-        urlOf(before, old) === urlOf(now, learning) && sharedShare(old.quote, learning.quote) >= SAME_SUBJECT_SHARE,
-    );
-    if (was && lost.delete(was)) changes.changed.push({ learning, was });
-    else changes.added.push(learning);
+  const uncheckedCount = versions.filter(({ unchecked }) => unchecked).length;
+  if (uncheckedCount > 0) {
+    context.warn({ code: 'not-checked', message: filled(ENGLISH_LABELS.unchecked, uncheckedCount, versions.length) });
   }
-  changes.removed = [...lost].map((learning) => ({
-    learning,
-    source: before.sources.find(({ id }) => id === learning.sourceId),
-  }));
-  const changed = changes.changed.map(({ learning }) => learning);
-  return { report: changes, lists: { added: changes.added, changed, removed: [...lost] } };
-}
 
-export async function refreshSeed(ports: Ports, runId: string): Promise<Seed> {
-  const loaded = await ports.loadRun(runId);
-  const earlier = { ...loaded, pages: await ports.pages.get(loaded.record.sources.map(({ pageId }) => pageId)) };
+  /** Every page that was read is a source, quoted or not, so that the next refresh has it to compare with. */
+  async function storeStanding(): Promise<void> {
+    const relevance = new Map(earlier.record.sources.map((source) => [source.pageId, source.relevance]));
+    const namedPages = await pages.get(ports.documentIds.filter((id) => !run.documentIds.includes(id)));
+    const sources = [
+      ...versions.flatMap(({ old, page }) => (page ? pages.asSource(page, relevance.get(old.id) ?? 0) : [])),
+      ...namedPages.map((page) => pages.asSource(page, 0)),
+    ];
+    const findings = [...carried.values()];
+    passages.quote(findings);
+    await journal.addSearches([{ path: '0', query: STANDING, goal: STANDING, reach: 'given' }]);
+    await journal.finishSearch({ path: '0', status: 'done', findings, sources });
+  }
+
+  /** Reading for what is new in the pages, apart from those that `planned` reads already. */
+  async function readingOfChanges(planned: PlannedSearch[]): Promise<PlannedSearch[]> {
+    const covered = new Set(planned.flatMap((search) => search.passages ?? []).map(({ pageId }) => pageId));
+    const changed = versions.flatMap(({ old, page }) => {
+      if (!page || covered.has(page.id)) return [];
+      const broken = earlier.findings.filter(({ id, pageId }) => pageId === old.id && !carried.has(id));
+      // The rest of a page that was known only in part is not new.
+      if (!isWhole(old) && isWhole(page) && broken.length === 0) return [];
+      return newSpans(old, page, broken).map((span) => ({ ...span, page }));
+    });
+    const unread = added.filter(({ id }) => !covered.has(id));
+    const ids = unread.map(({ id }) => id);
+    const whole = await wholeReading(ports, ids, `n${planned.length}-`);
+    return [
+      ...readingOf(ports, changed, `d${planned.length}-`, 'Read what changed'),
+      ...(whole ?? (unread.length > 0 ? [searchWithin(unread, run.request.query, 'Read the new documents')] : [])),
+    ];
+  }
+
+  async function conclude(state: RunState): Promise<Outcome | undefined> {
+    const { record, evidence, losses } = state;
+    const shortfall = shortfallOf(record, losses);
+    const { learnings } = numberFindings(evidence.findings, null);
+    const changes = changesSince(earlier, versions, { ...evidence, learnings }, shortfall !== null);
+    const settled = { earlier, versions, changes, evidence, shortfall };
+    if (earlier.outcome?.report && earlier.learnings.length > 0 && isUnchanged(changes)) {
+      await journal.savePlan(settledPlan(plan, record, carried), []);
+      return endUnchanged(ports, settled, earlier.outcome);
+    }
+    const hasPast = earlier.learnings.length > 0 || earlier.outcome?.changes !== undefined;
+    return learnings.length === 0 && hasPast ? endWithNothingLeft(ports, settled) : undefined;
+  }
+
+  const compared = new Set(versions.map(({ old }) => normalUrl(old.url)));
+  const offered = new Set(earlier.offers);
+  const known = new Set(ports.documentIds);
   return {
     rounds: 1,
     breadth: 0,
     reaches: [],
-    // These are compared with their old versions instead.
-    passedOver: new Set(earlier.pages.map(({ url }) => url)),
-    sow: () => sow(ports, earlier),
-    compare: (now) => changesSince(earlier, now),
+    losses: lossesOf(versions),
+    passesOver(offer) {
+      if (compared.has(normalUrl(offer.url))) return true;
+      if (!('id' in offer)) return offered.has(offerKey({ url: offer.url }));
+      if (added.some(({ id }) => id === offer.id)) return false;
+      return known.has(offer.id) || offered.has(offerKey(offer)) || offer.fetchedAt <= earlier.run.createdAt;
+    },
+    async sow() {
+      await storeStanding();
+      const questions = plan.questions.map((one) => ({
+        ...one,
+        status: 'open' as const,
+        findingIds: [],
+        missing: undefined,
+      }));
+      const repeated = earlier.searches.map(({ query, goal, reach, questionId }, at) => {
+        return { path: `${at + 1}`, query, goal, reach, questionId };
+      });
+      return {
+        plan: { ...plan, questions, round: 1 },
+        searches: [...(await readingOfChanges([])), ...repeated],
+        known: [],
+      };
+    },
+    async catchUp({ nodes }) {
+      // An earlier attempt kept the old version of each page that it could not check.
+      await journal.dropPages(versions.filter(({ old, page }) => page?.id !== old.id).map(({ old }) => old.id));
+      await storeStanding();
+      return readingOfChanges(nodes);
+    },
+    conclude,
+    compare: (now, isCutShort) => changesSince(earlier, versions, now, isCutShort),
   };
 }

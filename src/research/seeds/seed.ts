@@ -1,11 +1,15 @@
 // Each kind of task is a seed: what the run starts from, and how far it may go. Nothing later asks what kind it is.
+
+import type { StoredPage } from '../../domain/pages.ts';
 import type { Plan } from '../../domain/plan.ts';
-import type { Learning, Outcome } from '../../domain/result.ts';
-import type { PlannedSearch } from '../../domain/run.ts';
-import type { Changes } from '../../report/compose.ts';
+import type { SearchHit } from '../../domain/providers.ts';
+import type { Outcome } from '../../domain/result.ts';
+import type { PlannedSearch, RunRecord } from '../../domain/run.ts';
+import type { Changes } from '../../report/changes.ts';
 import type { Reach } from '../analysts/analyst.ts';
-import type { Evidence } from '../findings.ts';
+import type { Loss } from '../outcome.ts';
 import type { Ports } from '../ports.ts';
+import type { RunState } from '../research.ts';
 import { questionSeed } from './question.ts';
 import { refreshSeed } from './refresh.ts';
 import { synthesisSeed } from './synthesize.ts';
@@ -25,12 +29,18 @@ export interface Seed {
   breadth: number;
   /** Where planned searches go, the web first. */
   reaches: Reach[];
-  /** Addresses that searches pass over. */
-  passedOver: Set<string>;
+  /** Whether searches pass over this hit or stored page, because the seed has dealt with it. */
+  passesOver?(offer: SearchHit | StoredPage): boolean;
+  /** What it had to go without. This replaces the run's own account of the URLs of `from`. */
+  losses?: Loss[];
   /** Stores the findings that the run starts with. It is called until the run has a plan, and is safe to repeat. */
   sow(): Promise<Sown>;
+  /** For a run that is continued: takes in what earlier attempts could not get, and returns the reading for it. */
+  catchUp?(record: RunRecord): Promise<PlannedSearch[]>;
+  /** The outcome, if the research has left nothing for a writer to do. */
+  conclude?(state: RunState): Promise<Outcome | undefined>;
   /** Sets the run's learnings against those that it was seeded with. */
-  compare?(now: Evidence & { learnings: Learning[] }): { report: Changes; lists: Outcome['changes'] };
+  compare?(now: Pick<Outcome, 'learnings' | 'sources'>, isCutShort: boolean): Changes;
 }
 
 /** A quick answer makes this many searches at most. */
@@ -40,7 +50,7 @@ export function seedOf(ports: Ports): Promise<Seed> {
   const { task, request } = ports.run;
   switch (task.kind) {
     case 'refresh':
-      return refreshSeed(ports, task.runId);
+      return refreshSeed(ports, task);
     case 'synthesize':
       return synthesisSeed(ports, task);
     case 'research':

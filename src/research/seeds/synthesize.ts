@@ -34,5 +34,5 @@ export async function synthesisSeed(
     return { searches, known: [] };
   }
 
-  return { rounds: 1, breadth: 0, reaches: [], passedOver: new Set(), sow };
+  return { rounds: 1, breadth: 0, reaches: [], sow };
 }

@@ -1,4 +1,4 @@
-import { and, eq, sql } from 'drizzle-orm';
+import { and, eq, inArray, sql } from 'drizzle-orm';
 import type { NodePgDatabase } from 'drizzle-orm/node-postgres';
 import type { PgUpdateSetSource } from 'drizzle-orm/pg-core';
 import { findings, nodes, runSources, type runs, steps } from '../../../drizzle/runs.ts';
@@ -23,6 +23,17 @@ const batches = <Row>(rows: Row[]): Row[][] =>
   Array.from({ length: Math.ceil(rows.length / ROWS_PER_INSERT) }, (_, index) =>
     rows.slice(index * ROWS_PER_INSERT, (index + 1) * ROWS_PER_INSERT),
   );
+
+/** Undefined if the run has not stored that step. */
+async function readStep<Value>({ db }: Database, runId: string, key: string): Promise<{ value: Value } | undefined> {
+  const [stored] = await retryOnDisconnect(() =>
+    db
+      .select({ box: steps.value })
+      .from(steps)
+      .where(and(eq(steps.runId, runId), eq(steps.key, key))),
+  );
+  return stored?.box as { value: Value } | undefined;
+}
 
 export function createJournal(database: Database, lease: Lease, scrub: Scrub): RunJournal {
   const { db } = database;
@@ -96,6 +107,12 @@ export function createJournal(database: Database, lease: Lease, scrub: Scrub): R
     addSearches: (planned) => commit({}, (tx) => insertSearches(tx, scrub(planned))),
     savePlan: (plan, planned) => commit({ ...ADVANCED, plan: scrub(plan) }, (tx) => insertSearches(tx, scrub(planned))),
     finishSearch: (result) => commit(result.status === 'done' ? ADVANCED : {}, (tx) => storeSearch(tx, scrub(result))),
+    dropPages: (pageIds) =>
+      commit({}, async (tx) => {
+        for (const table of [findings, runSources]) {
+          await tx.delete(table).where(and(eq(table.runId, runId), inArray(table.pageId, pageIds)));
+        }
+      }),
     async reviseFindings(revisions) {
       if (revisions.length === 0) return;
       await commit({}, (tx) =>
@@ -106,18 +123,14 @@ export function createJournal(database: Database, lease: Lease, scrub: Scrub): R
       );
     },
     async step<Value>(key: string, compute: () => Promise<Value>): Promise<Value> {
-      const [stored] = await retryOnDisconnect(() =>
-        db
-          .select({ box: steps.value })
-          .from(steps)
-          .where(and(eq(steps.runId, runId), eq(steps.key, key))),
-      );
-      if (stored) return (stored.box as { value: Value }).value;
+      const stored = await readStep<Value>(database, runId, key);
+      if (stored) return stored.value;
       // In a box, since Drizzle stores a bare null as no value, and parses a bare string a second time.
       const box = scrub({ value: await compute() });
       await commit(ADVANCED, (tx) => tx.insert(steps).values({ runId, key, value: box }).onConflictDoNothing());
       return box.value;
     },
+    stepOfRun: async <Value>(id: string, key: string) => (await readStep<Value>(database, id, key))?.value,
     setPhase: (phase) => commit({ phase }),
   };
 }

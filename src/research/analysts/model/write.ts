@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { askJson, askText } from '../../../domain/ask-json.ts';
+import { isQuick } from '../../../domain/request.ts';
 import type { Run } from '../../../domain/run.ts';
 import { bulleted, joined, tagged } from '../../../text/prompt.ts';
 import { estimateTokens, oneLine, plainText } from '../../../text/text.ts';
@@ -35,7 +36,7 @@ Every sentence and table cell is checked on its own:
 
 const ENDING = `"## ${MARKS.summary}": it is printed first, and must stand alone and agree with the rest. Its first sentence is the answer, or says that the sources do not give one. Then "## ${MARKS.related}": a list of up to 3 questions worth researching next. Keep these two headings as they are, in any language.`;
 
-const wordsFor = ({ task, request }: Run): number => WORDS[task.kind === 'ask' ? 'answer' : request.length];
+const wordsFor = ({ task, request }: Run): number => WORDS[isQuick(task) ? 'answer' : request.length];
 
 function assignment(words: number): string {
   const short = `"# " and a title, and no sections. End with ${ENDING}`;
