@@ -31,7 +31,7 @@
 )
 #set footnote.entry(separator: line(length: 25%, stroke: hairline), gap: 0.55em, clearance: 1.4em, indent: 0em)
 #show footnote.entry: set text(size: 8.5pt)
-#show footnote.entry: set par(leading: 0.5em)
+#show footnote.entry: set par(leading: 0.5em, spacing: 0.5em)
 #show footnote.entry: it => grid(
   columns: (1.9em, 1fr),
   link(it.note.location(), text(fill: accent, str(counter(footnote).at(it.note.location()).first()))),
@@ -51,7 +51,7 @@
 #let directed(node, body) = text(dir: if fact(node, "rtl") == true { rtl } else { ltr }, body)
 #let full-width(node, body, ..style) = directed(node, block(width: 100%, ..style, body))
 
-#let render(node) = {
+#let render(node, in-note: false) = {
   let kind = node.type
   let inside(parent) = parent.children.map(render).sum(default: [])
   let inner() = inside(node)
@@ -73,7 +73,7 @@
       let (first, ..rest) = doc.notes.at(number - 1).children + ((type: "text", value: ""),)
       // The first paragraph runs on from the note's number.
       let opening = if first.type == "paragraph" { directed(first, inside(first)) } else { render(first) }
-      [#footnote(opening + inside((children: rest)))#name]
+      [#footnote(opening + rest.map(render.with(in-note: true)).sum(default: []))#name]
     }
   } else if kind == "paragraph" {
     // A line in italics, such as a section's confidence, stays with the text that it introduces.
@@ -96,14 +96,15 @@
     let columns = node.align.len()
     let cells(row) = range(columns).map(column => inside(row.children.at(column, default: (children: ()))))
     let (header, ..rows) = node.children
-    set text(size: if columns > 8 { 7pt } else if columns > 5 { 8.5pt } else { 10pt })
+    set text(size: if columns > 8 { 7pt } else if in-note { 7.5pt } else if columns > 5 { 8.5pt } else { 10pt })
     // In a narrow column, a word that could not break would run over its neighbour.
     set text(hyphenate: columns > 5)
     show regex("[_/]"): it => it + box()
-    full-width(node, above: 1.4em, below: 1.4em, table(
+    let gap = if in-note { 0.5em } else { 1.4em }
+    full-width(node, above: gap, below: gap, table(
       columns: columns,
       align: node.align.map(side => if side == none { start } else { (left: left, center: center, right: right).at(side) }),
-      inset: (x: 0.6em, y: 0.55em),
+      inset: (x: 0.6em, y: if in-note { 0.35em } else { 0.55em }),
       stroke: (_, row) => (bottom: hairline, top: if row == 1 { 0.7pt + accent }),
       fill: (_, row) => if row == 0 { wash },
       table.header(..cells(header).map(strong)),

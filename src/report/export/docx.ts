@@ -28,6 +28,9 @@ interface Place {
 }
 
 const MAX_LIST_LEVEL = 8;
+/** A page may cite a dozen rows, each in a table of its own, and must still have room for its text. */
+const NOTE_TABLE = { typeSize: 15, margins: { top: 15, bottom: 15 } };
+const SLIVER = { line: 60, lineRule: 'exact' } as const;
 
 /** Capitals and a citation make a short word wider than its length says. */
 const SHORTEST_WORD = 5;
@@ -64,6 +67,7 @@ class Converter {
     const { style, level, numbering } = place;
     const indent = level && !numbering ? { start: INDENT * level } : undefined;
     const layout = { style, numbering, indent, bidirectional: node.data?.rtl };
+    const inNote = style === 'FootnoteText';
     switch (node.type) {
       case 'paragraph': {
         // A line in italics, such as a section's confidence, stays with the text that it introduces.
@@ -84,7 +88,7 @@ class Converter {
         return this.list(node, place);
       case 'table':
         // Word has no space after a table, and would join two that touch.
-        return [this.table(node), new word.Paragraph({ spacing: { after: 0 } })];
+        return [this.table(node, inNote), new word.Paragraph({ spacing: { after: 0, ...(inNote && SLIVER) } })];
       default:
         return [new word.Paragraph({ thematicBreak: true })];
     }
@@ -97,14 +101,16 @@ class Converter {
     return list.children.flatMap((item) => this.blocks(item.children, place));
   }
 
-  private table(table: Table): word.Table {
-    const typeSize = tableTypeSize(table.align?.length ?? 0);
+  private table(table: Table, inNote: boolean): word.Table {
+    const usualSize = tableTypeSize(table.align?.length ?? 0);
+    const typeSize = inNote ? Math.min(usualSize, NOTE_TABLE.typeSize) : usualSize;
     const widths = columnWidths(table, typeSize);
     const rows = table.children.map((row, index) => {
       const isHeader = index === 0;
       const cells = widths.map((size, column) => {
         const paragraph = new word.Paragraph({
           style: isHeader ? 'TableHeading' : 'TableText',
+          run: { size: typeSize },
           alignment: table.align?.[column] ?? undefined,
           bidirectional: table.data?.rtl,
           children: this.runs(row.children[column]?.children ?? [], { size: typeSize }),
@@ -114,7 +120,8 @@ class Converter {
       });
       return new word.TableRow({ children: cells, tableHeader: isHeader || undefined, cantSplit: true });
     });
-    const { borders, margins } = TABLE_LOOK;
+    const { borders } = TABLE_LOOK;
+    const margins = { ...TABLE_LOOK.margins, ...(inNote && NOTE_TABLE.margins) };
     const width = { size: TEXT_WIDTH, type: 'dxa' } as const;
     return new word.Table({
       rows,
