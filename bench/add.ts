@@ -37,6 +37,7 @@ try {
     const seconds = ((performance.now() - started) / 1000).toFixed(1);
     console.log(`${pass} pass: ${added} added, ${unchanged} unchanged, ${failed} failed, in ${seconds} s`);
   }
+  console.log(`Processor time, apart from the database: ${(process.cpuUsage().user / 1e6).toFixed(1)} s`);
   console.log(`Peak memory, apart from the database: ${Math.round(process.resourceUsage().maxRSS / 1024)} MB`);
 } finally {
   await app.close();
