@@ -74,7 +74,13 @@ export async function createApp(settings: Settings, { face }: { face: 'cli' | 'm
   const resources = createResources(settings, log, scrub);
   const { policy, providers, database, knowledgeFor, reader, popularity } = resources;
   const { backend } = policy;
-  const runs = createRuns({ ...resources, log, logFor, scrub });
+  const runs = createRuns({
+    ...resources,
+    log,
+    logFor,
+    scrub,
+    parseDraft: (caller, ...text) => asideFor(caller)('parseDraft', ...text),
+  });
   const library = lazy(async () =>
     (await import('./operations/library.ts')).createLibrary(await knowledgeFor(backend), log),
   );

@@ -55,7 +55,7 @@ export interface CliCommand extends Omit<Definition<z.ZodObject>, 'run'> {
 
 /** One `--run` flag names one run. */
 export const flagName = (option: string): string =>
-  option === 'runIds' ? 'run' : option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+  option === 'runIds' || option === 'runId' ? 'run' : option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 
 export const spellFlag = (option: string): string => (option === 'query' ? 'The question' : `--${flagName(option)}`);
 

@@ -4,6 +4,7 @@ import { npmLaunch } from '../config/launch.ts';
 import { usageError } from '../domain/errors.ts';
 import { PACKAGE_VERSION } from '../domain/package-info.ts';
 import { type CliCommand, commandLine, type Output } from './command.ts';
+import { EVIDENCE_COMMANDS } from './commands/evidence.ts';
 import { KNOWLEDGE_COMMANDS } from './commands/knowledge.ts';
 import { REPORT_COMMANDS } from './commands/reports.ts';
 import { RESEARCH, RUN_COMMANDS } from './commands/runs.ts';
@@ -14,6 +15,7 @@ import { refuseExtraArguments, refuseMistypedCommand, refuseSwallowedFlags } fro
 
 const GROUPS: Record<string, CliCommand[]> = {
   'Research commands:': RUN_COMMANDS,
+  'Commands for an agent that writes the report:': EVIDENCE_COMMANDS,
   'Report commands:': REPORT_COMMANDS,
   'Knowledge base commands:': KNOWLEDGE_COMMANDS,
   'Server and set-up commands:': SERVICE_COMMANDS,

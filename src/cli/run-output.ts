@@ -14,6 +14,7 @@ const EXIT_BY_STATUS: Record<RunStatus, number> = {
   partial: EXIT.incomplete,
   paused: EXIT.incomplete,
   'needs-answers': EXIT.incomplete,
+  'needs-report': EXIT.incomplete,
   'no-evidence': EXIT.noEvidence,
 };
 
@@ -27,6 +28,8 @@ function nextStep({ runId, status, error }: ResearchResult): string | undefined 
   switch (status) {
     case 'needs-answers':
       return 'Repeat the command with one --answers "…" for each question, in order, or with --yes to skip them.';
+    case 'needs-report':
+      return `Hand in its report with: ${commandLine(`submit report.md --run ${shortId(runId)}`)}`;
     case 'partial':
       return `To fill the gap, run: ${resume}`;
     case 'paused':

@@ -23,12 +23,15 @@ const OTHER_NAMES: Record<string, string> = {
   version: '--version',
 };
 
+/** A word near one of these, such as "wind" or "summit", is a question. */
+const NEAR_COMMON_WORDS = ['find', 'submit'];
+
 export function refuseMistypedCommand(question: string, commands: string[]): void {
   const word = question.toLowerCase();
   if (!/^[a-z]{2,12}$/.test(word)) return;
   const meant = Object.hasOwn(OTHER_NAMES, word)
     ? OTHER_NAMES[word]
-    : commands.find((name) => isWithin(name.length > 7 ? 2 : 1, word, name));
+    : commands.find((name) => !NEAR_COMMON_WORDS.includes(name) && isWithin(name.length > 7 ? 2 : 1, word, name));
   if (!meant) return;
   throw usageError(
     `"${question}" is not a command. Did you mean "${commandLine(meant)}"? To research that word, ask it as a question: "${question}?"`,

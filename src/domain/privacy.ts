@@ -39,9 +39,10 @@ export const carriesSecret = (text: string): boolean => hideUrlSecrets(text) !==
 type Told = 'query' | 'goal' | 'systemPrompt' | 'existingLearnings' | 'answers' | 'from' | 'domains';
 export type Disclosure = Partial<Pick<RequestOptions, Told>> & { attachments?: unknown[]; search?: string[] };
 
-/** Whether a run can see what only its owner has stored or sent: documents, notes, or a provider's own answer. */
+/** Whether a run can see what only its owner has stored or sent: documents, notes, a report, or a provider's own answer. */
 export const readsOwnMaterial = (task: Task, { from = [], attachments = [], search = [] }: Disclosure): boolean =>
   task.kind === 'hosted' ||
+  task.kind === 'guided' ||
   (task.kind === 'synthesize' && task.notes.length > 0) ||
   attachments.length > 0 ||
   from.some((source) => !isUrl(source)) ||

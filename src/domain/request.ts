@@ -86,6 +86,7 @@ export type ResolvedRequest = Omit<RequestOptions, 'attachments'> &
 export type Task =
   | { kind: 'research' }
   | { kind: 'ask' }
+  | { kind: 'guided' }
   | { kind: 'hosted'; provider: HostedProvider }
   | { kind: 'synthesize'; runIds: string[]; notes: string[] }
   | {

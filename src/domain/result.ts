@@ -6,7 +6,16 @@ import type { ResolvedRequest } from './request.ts';
 import type { Usage } from './usage.ts';
 
 export type RunStatus =
-  'queued' | 'running' | 'needs-answers' | 'paused' | 'completed' | 'partial' | 'no-evidence' | 'failed' | 'cancelled';
+  | 'queued'
+  | 'running'
+  | 'needs-answers'
+  | 'needs-report'
+  | 'paused'
+  | 'completed'
+  | 'partial'
+  | 'no-evidence'
+  | 'failed'
+  | 'cancelled';
 export type Support = 'verbatim' | 'matched' | 'judged';
 export type Confidence = 'high' | 'medium' | 'low';
 export type Tier = 'authoritative' | 'reputable' | 'neutral' | 'questionable';

@@ -1,6 +1,7 @@
 // What the faces (CLI, MCP, web) call. Bad input throws a `usage` ResearchError before anything is spent.
 import { z } from 'zod';
 import type { Notice } from './errors.ts';
+import type { Guided } from './guided.ts';
 import type { StoredPage } from './pages.ts';
 import type { Plan } from './plan.ts';
 import type { Access, Caller } from './privacy.ts';
@@ -91,6 +92,7 @@ export interface WaitOptions {
 
 /** A `runId` may be any unambiguous start of one. A run that the caller may not see is `run-not-found`. */
 export interface Runs {
+  guided: Guided;
   /** Starts a run, or joins or continues the caller's own for the same request, or reuses a completed one. */
   submit(submission: Submission): Promise<Submitted>;
   /** Submits a `refresh` task with the old run's options. */

@@ -53,7 +53,7 @@ export function ticketFor(
 export const storedId = async (call: Call, runId: string): Promise<string> =>
   (await handedOut.get(call.caller, runId)?.submitted)?.runId ?? runId;
 
-async function delivered(result: RunResult, saving: Saving, call: Call): Promise<RunResult> {
+export async function delivered(result: RunResult, saving: Saving, call: Call): Promise<RunResult> {
   if (!result.report || !saving.save) return result;
   if (!call.caller.remote) {
     const app = await call.app();

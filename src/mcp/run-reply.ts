@@ -4,7 +4,7 @@ import { describeAccess } from '../domain/privacy.ts';
 import type { Learning, ResearchResult, Source } from '../domain/result.ts';
 import { type Caller, LOCAL_CALLER, type RunResult } from '../domain/service.ts';
 import { describeLocation } from '../report/links.ts';
-import { counted, describeUsage, isUnderWay } from '../report/status-text.ts';
+import { counted, describeUsage, isDigest, isUnderWay } from '../report/status-text.ts';
 import { budgetThatStopped } from '../runs/budgets.ts';
 import { DETAILS_ROOM, itemsThatFit, pagesOfList, pagesOfText, REPLY_LIMIT, shrink, sizeOf } from './fit.ts';
 import { pageAt, reply, warningLines } from './tool.ts';
@@ -18,6 +18,9 @@ export interface View {
 }
 
 type Details = Omit<ResearchResult, View['part'] | 'visitedUrls' | 'changes' | 'searchSuggestions'>;
+
+const BEYOND_A_DIGEST =
+  'No model took part, so this is only a digest of quotes. For a written, checked report, call find-evidence with the question and your own searches, and then submit-report.';
 
 export const collectStep = (runId: string): string =>
   `The run is still going. Call get-research with ${JSON.stringify({ runId })} to wait for its report.`;
@@ -34,6 +37,8 @@ function nextStep({ runId, status, error, yours }: RunResult, { part, page }: Vi
   switch (status) {
     case 'needs-answers':
       return 'Put the questions to the user, then repeat the call with "answers", in order. An empty list skips them.';
+    case 'needs-report':
+      return `The run waits for your report. Search on with find-evidence, or send it to submit-report, each with ${JSON.stringify({ runId })}.`;
     case 'partial':
       return `The report names what is missing. To fill the gap, call ${get({ resume: true })}.`;
     case 'paused':
@@ -101,7 +106,7 @@ export function runReply(
   const { report, learnings, sources, visitedUrls, thinking, changes, searchSuggestions, ...rest } = result;
   const details: Details = shrink(rest, DETAILS_ROOM);
   const { content, text, pageCount } = pageOf(result, view);
-  const next = nextStep(result, view, pageCount);
+  const next = nextStep(result, view, pageCount) ?? (isDigest(result) ? BEYOND_A_DIGEST : null);
   const lists = { learnings, sources, visitedUrls, warnings: result.warnings, ...changes };
   const structured = {
     ...details,

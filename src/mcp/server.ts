@@ -10,15 +10,19 @@ import { noticeOf } from '../domain/errors.ts';
 import { PACKAGE_NAME, PACKAGE_VERSION } from '../domain/package-info.ts';
 import { SHARING_RULE } from '../domain/privacy.ts';
 import { DOCUMENT_TOOLS } from './document-tools.ts';
+import { EVIDENCE_TOOLS } from './evidence-tools.ts';
 import { registerPrompts } from './prompts.ts';
 import { registerResources } from './resources.ts';
 import { RUN_TOOLS } from './run-tools.ts';
 import type { McpHost, Tool } from './tool.ts';
 
-export const TOOLS: Tool[] = [...RUN_TOOLS, ...DOCUMENT_TOOLS];
+export const TOOLS: Tool[] = [...RUN_TOOLS, ...EVIDENCE_TOOLS, ...DOCUMENT_TOOLS];
 
 const INSTRUCTIONS =
-  'Research with citations that can be checked. search-knowledge looks through what is already stored, quick-research answers a focused question, and deep-research writes a report. A run outlives the call that started it: collect it with get-research. Keep the footnotes when you pass a report on.';
+  'Research with citations that can be checked. search-knowledge looks through what is already stored, quick-research answers a focused question, and deep-research writes a report. A run outlives the call that started it: collect it with get-research. Keep the footnotes when you pass a report on. To plan and write a report yourself, use find-evidence and submit-report.';
+
+const INSTRUCTIONS_WITHOUT_MODEL =
+  'Research with citations that can be checked. This server has no model, so you do the thinking, and it searches, stores and checks. List what a complete answer needs. Call find-evidence with the question and a few searches, and go on with its runId until each part is settled. Search for evidence against your view too, and use read-source where a passage is cut short or a short document matters. Then write a report that cites the sentences by their ids, send it to submit-report, and mend its faults. Keep the footnotes when you pass it on. deep-research and quick-research can only return a digest of quotes here.';
 
 const HEARTBEAT_MS = 10_000;
 const SEVERITY: LoggingLevel[] = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'];
@@ -90,16 +94,18 @@ function forwardLogsOnRequest({ server }: McpServer, host: McpHost): void {
 /** A server for one connection on stdio, or one request over HTTP. Building it is quick and opens nothing. */
 export function buildMcpServer(host: McpHost): McpServer {
   const fixed = { listChanged: false };
+  const instructions = host.lacksModel ? INSTRUCTIONS_WITHOUT_MODEL : INSTRUCTIONS;
   const server = new McpServer(
     { name: PACKAGE_NAME, title: 'Deep Research', version: PACKAGE_VERSION },
     {
-      instructions: host.caller.remote ? `${INSTRUCTIONS} ${SHARING_RULE}` : INSTRUCTIONS,
+      instructions: host.caller.remote ? `${instructions} ${SHARING_RULE}` : instructions,
       capabilities: { logging: {}, tools: fixed, resources: fixed, prompts: fixed },
     },
   );
   for (const tool of TOOLS) {
-    const { name, run, ...about } = tool;
-    server.registerTool(name, about, (args, context) => runTool(tool, args, context, host));
+    const { name, run, withoutModel, ...about } = tool;
+    const description = (host.lacksModel && withoutModel) || about.description;
+    server.registerTool(name, { ...about, description }, (args, context) => runTool(tool, args, context, host));
   }
   registerResources(server, host);
   registerPrompts(server);

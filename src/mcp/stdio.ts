@@ -24,7 +24,11 @@ function reserveStdout(): Writable {
 }
 
 /** Serves until the client goes or the signal fires, then hands running runs back. Bad settings become tool errors. */
-export async function serveOnStdio(readSettings: () => Settings, signal: AbortSignal): Promise<void> {
+export async function serveOnStdio(
+  readSettings: () => Settings,
+  signal: AbortSignal,
+  lacksModel: boolean,
+): Promise<void> {
   const stdout = reserveStdout();
   // Neither failure is remembered: once the settings are fixed or the database is back, the next call works.
   const opened = lazy(async () => {
@@ -39,7 +43,7 @@ export async function serveOnStdio(readSettings: () => Settings, signal: AbortSi
   }
 
   const transport = new StdioServerTransport(process.stdin, stdout, { maxBufferSize: MAX_MESSAGE_BYTES });
-  const server = serveStdio(() => buildMcpServer({ app, caller: LOCAL_CALLER, placement: 'session' }), {
+  const server = serveStdio(() => buildMcpServer({ app, caller: LOCAL_CALLER, placement: 'session', lacksModel }), {
     transport,
     onerror: report,
   });

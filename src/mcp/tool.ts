@@ -12,6 +12,8 @@ export interface McpHost {
   app(): Promise<App>;
   caller: Caller;
   placement: Placement;
+  /** No model is configured, so the server leads its callers to the tools that need none. */
+  lacksModel?: boolean;
   /** A download URL, which a remote caller gets in place of a file. */
   exportLink?(file: { name: string; bytes: Uint8Array }): Promise<string>;
 }
@@ -28,12 +30,15 @@ interface Definition<Schema extends z.ZodObject> {
   name: string;
   title: string;
   description: string;
+  /** Its description on a server with no model, if that differs. */
+  withoutModel?: string;
   annotations: ToolAnnotations;
   schema: Schema;
   run(args: z.output<Schema>, call: Call): Promise<CallToolResult>;
 }
 
-export interface Tool extends Pick<Definition<z.ZodObject>, 'name' | 'title' | 'description' | 'annotations'> {
+export interface Tool
+  extends Pick<Definition<z.ZodObject>, 'name' | 'title' | 'description' | 'withoutModel' | 'annotations'> {
   inputSchema: StandardSchemaWithJSON;
   run(args: unknown, call: Call): Promise<CallToolResult>;
 }

@@ -6,7 +6,7 @@ import { ResearchError } from '../domain/errors.ts';
 import type { Caller } from '../domain/service.ts';
 import type { McpHost } from './tool.ts';
 
-const DEFAULT_WAIT_SECONDS = 45;
+export const DEFAULT_WAIT_SECONDS = 45;
 
 export const waitField = z
   .number()

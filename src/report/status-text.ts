@@ -11,6 +11,10 @@ export const counted = (count: number, one: string, many = `${one}s`): string =>
 export const dollars = (usd: number | null): string =>
   usd === null ? 'cost unknown' : `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
 
+export const DIGEST_TITLE = 'Evidence digest:';
+
+export const isDigest = ({ report }: { report: string }): boolean => report.startsWith(`# ${DIGEST_TITLE}`);
+
 export const isUnderWay = (status: RunStatus): boolean => status === 'queued' || status === 'running';
 
 export function describeUsage({ searches, pagesFetched, pagesReused, totalTokens, costUsd }: Usage): string {

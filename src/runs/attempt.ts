@@ -17,7 +17,12 @@ import type { Pickup } from './store/states.ts';
 
 export const MAX_CRASHES = 10;
 
-async function execute(stored: StoredRun, ledger: Ledger, signal: AbortSignal, parts: Parts): Promise<Outcome> {
+export async function executionOf(
+  stored: StoredRun,
+  ledger: Ledger,
+  signal: AbortSignal,
+  parts: Parts,
+): Promise<Execution> {
   const { providers, policy, reads, reader } = parts;
   const request = underCeilings(stored.request, policy.ceilings);
   const { task } = stored;
@@ -26,7 +31,7 @@ async function execute(stored: StoredRun, ledger: Ledger, signal: AbortSignal, p
   if (task.kind !== 'hosted') providers.preload(request);
   const { popularityOf } = await parts.popularity();
   const knowledge = await parts.knowledgeFor(task.kind === 'hosted' ? 'none' : request.backend);
-  const execution: Execution = {
+  return {
     run: { ...runOf(stored), request },
     journal: createJournal(parts.database, stored, parts.scrub),
     // A run that the team sees was given no secret, and teammates must be able to open all that it cites.
@@ -46,6 +51,14 @@ async function execute(stored: StoredRun, ledger: Ledger, signal: AbortSignal, p
       return { run: runOf(other), record: await reads.record(other.id), outcome: other.outcome };
     },
   };
+}
+
+async function execute(stored: StoredRun, ledger: Ledger, signal: AbortSignal, parts: Parts): Promise<Outcome> {
+  const { task, request } = stored;
+  const { providers, reads } = parts;
+  // It was resumed, and its caller does the rest.
+  if (task.kind === 'guided') return emptyOutcome('needs-report');
+  const execution = await executionOf(stored, ledger, signal, parts);
   if (task.kind !== 'hosted') return (await import('../research/research.ts')).executeRun(execution);
   const { executeHosted } = await import('../hosted/execute.ts');
   return executeHosted(execution, providers.hosted(task.provider, request.model), await reads.images(stored.id));

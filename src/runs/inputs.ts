@@ -30,7 +30,7 @@ function refuseAsSource(run: StoredRun, use: string): void {
   if (run.task.kind === 'hosted') {
     throw usageError(`Run ${run.id} is a provider's own answer, with no stored evidence to ${use}. Ask again instead.`);
   }
-  if (isActive(run) || run.status === 'needs-answers') {
+  if (isActive(run) || run.status === 'needs-report' || run.status === 'needs-answers') {
     throw usageError(`Run ${run.id} has not finished (it is ${run.status}). Let it finish, then ${use} it.`);
   }
 }

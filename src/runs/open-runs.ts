@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { Database } from '../database/connect.ts';
 import { createHeartbeats } from '../database/heartbeats.ts';
+import { lazy } from '../domain/lazy.ts';
 import type { Runs } from '../domain/service.ts';
 import type { KnowledgeStore } from '../knowledge/knowledge-base.ts';
 import { cancelRun } from './cancel.ts';
@@ -30,17 +31,27 @@ export function openRuns(options: RunsOptions, database: Database, knowledge: Kn
   const closed = new AbortController();
   setMaxListeners(0, closed.signal);
   const waits = new Set<Promise<unknown>>();
+  const guided = lazy(async () => (await import('./guided.ts')).createGuided(parts, results, closed.signal));
+
+  /** Closing waits for it, so that what it has paid for is stored. */
+  function awaitedOnClose<Value>(work: Promise<Value>): Promise<Value> {
+    waits.add(work);
+    return work.finally(() => waits.delete(work));
+  }
 
   return {
     ...results,
+    guided: {
+      find: async (...call) => awaitedOnClose((await guided()).find(...call)),
+      read: async (...call) => awaitedOnClose((await guided()).read(...call)),
+      submit: async (...call) => awaitedOnClose((await guided()).submit(...call)),
+    },
     submit,
     refresh,
     resume,
     wait(runId, caller, { signal, onProgress } = {}) {
       const signals = signal ? [signal, closed.signal] : [closed.signal];
-      const result = untilSettled(runId, caller, signals, onProgress).then(() => results.get(runId, caller));
-      waits.add(result);
-      return result.finally(() => waits.delete(result));
+      return awaitedOnClose(untilSettled(runId, caller, signals, onProgress).then(() => results.get(runId, caller)));
     },
     async cancel(runId, caller) {
       const warnings = await cancelRun(runId, caller, parts);

@@ -4,10 +4,11 @@ import type { Execution } from '../domain/execution.ts';
 import type { Backend } from '../domain/provider-names.ts';
 import type { Logger, PageReader, PopularityOf } from '../domain/providers.ts';
 import type { ResolvedRequest } from '../domain/request.ts';
-import type { Budgets } from '../domain/service.ts';
+import type { Budgets, Caller } from '../domain/service.ts';
 import type { Scrub } from '../domain/storable.ts';
 import type { KnowledgeStore } from '../knowledge/knowledge-base.ts';
 import type { Providers } from '../providers/registry.ts';
+import type { Draft } from '../research/write/draft.ts';
 import type { RunReads } from './store/reads.ts';
 import type { RunStates } from './store/states.ts';
 
@@ -37,6 +38,8 @@ export interface RunsOptions {
   log: Logger;
   logFor(runId: string): Logger;
   scrub: Scrub;
+  /** Takes a caller's cited Markdown apart, where that stalls no other caller. */
+  parseDraft(caller: Caller, markdown: string, letter: string): Promise<Draft>;
 }
 
 /** The same, once the database is open. */

@@ -89,7 +89,8 @@ export function createResults({ reads, knowledge }: Parts): Pick<Runs, 'get' | '
       const run = onlyRun(runId, await reads.whole(runId, caller.owner));
       const { warning } = standingOf(run);
       const outcome = outcomeOf(run);
-      const unfinished = !outcome.report && (isActive(outcome) || STOPPED.includes(outcome.status));
+      const unfinished =
+        !outcome.report && (isActive(outcome) || outcome.status === 'needs-report' || STOPPED.includes(outcome.status));
       return {
         runId: run.id,
         parentRunId: parentOf(run),

@@ -21,6 +21,11 @@ export function createRuns(options: RunsOptions): Runs & { close(): Promise<void
       const resolved = resolveRequest(submission, options);
       return (await open()).submit(submission, resolved);
     },
+    guided: {
+      find: async (...call) => (await open()).guided.find(...call),
+      read: async (...call) => (await open()).guided.read(...call),
+      submit: async (...call) => (await open()).guided.submit(...call),
+    },
     refresh: async (...run) => (await open()).refresh(...run),
     resume: async (...run) => (await open()).resume(...run),
     wait: async (...run) => (await open()).wait(...run),

@@ -2,6 +2,7 @@ import { createMcpHandler } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import type { App } from '../app.ts';
 import { buildMcpServer } from '../mcp/server.ts';
+import { defaultBackend } from '../providers/settings.ts';
 import type { WebContext } from './context.ts';
 import type { Downloads } from './downloads.ts';
 import type { Charge } from './rate-limit.ts';
@@ -26,6 +27,7 @@ export function createMcpEndpoint(
         app: async () => app,
         caller: c.var.caller,
         placement: 'shared',
+        lacksModel: defaultBackend(app.settings.providers) === 'none',
         exportLink: async (file) => downloads.keep(c, file),
       });
     },

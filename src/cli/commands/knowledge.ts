@@ -13,6 +13,7 @@ import { Progress } from '../progress.ts';
 import { canAsk, confirmed } from '../prompts.ts';
 import { shortId } from '../run-output.ts';
 import { bold, clip, dim, note, type Text, warningLines } from '../terminal.ts';
+import { READ_FLAGS, readForRun } from './evidence.ts';
 
 const PREVIEWED = 10;
 const names = z.array(z.string().trim().min(1)).default([]);
@@ -79,10 +80,11 @@ export const KNOWLEDGE_COMMANDS: CliCommand[] = [
   defineCommand({
     usage: 'read <path|url...>',
     summary: 'Print documents as the researcher sees them',
-    details: 'Nothing is stored.',
-    examples: ['read paper.pdf', 'read https://example.com/article --json'],
-    options: z.strictObject({}),
-    async run({ args }, session) {
+    details: 'Without --run, nothing is stored.',
+    examples: ['read paper.pdf', 'read https://example.com/article --json', 'read 2 --run 3f2a9c1e --find "fares"'],
+    options: z.strictObject(READ_FLAGS),
+    async run({ args, options }, session) {
+      if (Object.keys(options).length > 0) return readForRun(args, options, session);
       const read = await Progress.during('Reading', async () =>
         (await session.app()).read(args.map(localSource), session.signal),
       );

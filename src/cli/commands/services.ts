@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { Settings } from '../../config/settings.ts';
 import { messageOf } from '../../domain/errors.ts';
 import { localPath } from '../../operations/local-paths.ts';
+import { defaultBackend } from '../../providers/settings.ts';
 import { type CliCommand, defineCommand, EXIT, type Session } from '../command.ts';
 import { Progress } from '../progress.ts';
 import { stopped } from '../session.ts';
@@ -51,7 +52,8 @@ export const SERVICE_COMMANDS: CliCommand[] = [
       const readSettings = await settingsReader(options.envFile);
       const settings = settingsIfGood(readSettings);
       if (settings?.transport === 'http') return serveHttp(settings, session);
-      await (await import('../../mcp/stdio.ts')).serveOnStdio(readSettings, session.signal);
+      const lacksModel = settings !== undefined && defaultBackend(settings.providers) === 'none';
+      await (await import('../../mcp/stdio.ts')).serveOnStdio(readSettings, session.signal, lacksModel);
     },
   }),
   defineCommand({

@@ -67,7 +67,12 @@ export async function changeRun(
   return changed;
 }
 
-export const holds = ({ lease }: Lease): SQL | undefined => and(eq(runs.lease, lease), eq(runs.status, 'running'));
+/** No worker picks up a guided run: its caller's calls write to it while it rests. */
+const isOpenToWrites = or(
+  eq(runs.status, 'running'),
+  and(sql`runs.task ->> 'kind' = 'guided'`, inArray(runs.status, ['needs-report', 'completed'])),
+);
+export const holds = ({ lease }: Lease): SQL | undefined => and(eq(runs.lease, lease), isOpenToWrites);
 const isActive = inArray(runs.status, ACTIVE);
 const nextLease = sql`${runs.lease} + 1`;
 const CANDIDATE = {
@@ -143,7 +148,8 @@ export function createRunStates({ db, urgent, listen }: Database): RunStates {
           if (found.some(({ id }) => id === run.id)) return undefined;
           const chosen = choose(found);
           if (chosen) return chosen;
-          await tx.insert(runs).values({ ...run, query: run.request.query, queue, status: 'queued', vetted: true });
+          const status = run.task.kind === 'guided' ? 'needs-report' : 'queued';
+          await tx.insert(runs).values({ ...run, query: run.request.query, queue, status, vetted: true });
           if (documentIds.length === 0) return undefined;
           // One array, since a statement takes at most 65,535 parameters.
           const pageIds = sql.param([...new Set(documentIds)]);
@@ -191,7 +197,11 @@ export function createRunStates({ db, urgent, listen }: Database): RunStates {
       await change(id, and(eq(runs.ticket, ticket), isActive), stopped('paused', reason));
     },
     async cancel(id, reason) {
-      await change(id, inArray(runs.status, [...ACTIVE, 'paused', 'needs-answers']), stopped('cancelled', reason));
+      await change(
+        id,
+        inArray(runs.status, [...ACTIVE, 'paused', 'needs-report', 'needs-answers']),
+        stopped('cancelled', reason),
+      );
     },
     async setRequest({ id, ticket }, request) {
       await change(id, eq(runs.ticket, ticket), { request, updatedAt: runs.updatedAt });

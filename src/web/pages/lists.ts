@@ -16,6 +16,7 @@ import {
 const KINDS: Record<RunSummary['kind'], string> = {
   research: 'Research',
   ask: 'Quick answer',
+  guided: "An agent's research",
   hosted: 'Hosted answer',
   synthesize: 'Synthesis',
   refresh: 'Refresh',

@@ -1,6 +1,7 @@
 import type { KnowledgeBase } from '../../../domain/knowledge.ts';
 import type { Run } from '../../../domain/run.ts';
 import { literal } from '../../../report/inline.ts';
+import { DIGEST_TITLE } from '../../../report/status-text.ts';
 import { uncited } from '../../../report/structure.ts';
 import { termsOf } from '../../../text/terms.ts';
 import type { Analyst } from '../analyst.ts';
@@ -72,7 +73,7 @@ export function createExtractiveAnalyst({ request, task }: Run, knowledge: Knowl
       const asked = new Question([question.text, ...notes].join(' '), knowledge);
       await asked.learnWeights();
       const digest = digestOf(citables, asked, task.kind === 'ask' ? 'answer' : request.length);
-      const title = uncited(literal(`Evidence digest: ${request.query.slice(0, 200)}`));
+      const title = uncited(literal(`${DIGEST_TITLE} ${request.query.slice(0, 200)}`));
       return { digest: { ...digest, title } };
     },
   };

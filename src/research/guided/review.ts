@@ -1,0 +1,178 @@
+// A calling agent's report, through the checks that our own writer's goes through. Its author does the revising.
+import { type Statement as Claimed, checkStatements, type Ruling } from '../../checks/statements.ts';
+import { type Notice, noticeOf, usageError } from '../../domain/errors.ts';
+import type { Objection } from '../../domain/guided.ts';
+import { hashOf } from '../../domain/hash.ts';
+import type { StoredPage } from '../../domain/pages.ts';
+import type { Statement } from '../../domain/report.ts';
+import { emptyOutcome, type Outcome } from '../../domain/result.ts';
+import type { Finding } from '../../domain/run.ts';
+import { summariseUsage } from '../../domain/usage.ts';
+import { composeReport } from '../../report/compose.ts';
+import { ENGLISH_LABELS } from '../../report/labels.ts';
+import { blocksIn, idsIn, renumbered } from '../../report/structure.ts';
+import { plainText } from '../../text/text.ts';
+import { stagesOf } from '../analysts/model/stages.ts';
+import { evidenceOf, numberFindings, placeKey, publicLearnings, verbatimFinding } from '../findings.ts';
+import { judgesOf, unlessLost } from '../ports.ts';
+import { type Checker, checkDraft, citeCode } from '../write/check.ts';
+import type { Draft } from '../write/draft.ts';
+import type { CallPorts } from './call.ts';
+import { ID_LETTER } from './handouts.ts';
+
+const LONGEST_QUOTE = 600;
+const FIGURE = /\d+(?:[.,]\d+)*/g;
+
+type Cited = Finding & { page: StoredPage; quote: string };
+
+export interface Review {
+  faults: Objection[];
+  doubts: Objection[];
+  /** Absent if there is any fault. */
+  outcome?: Outcome;
+}
+
+async function quotesOf({ handouts, pages }: CallPorts, ids: number[]): Promise<Map<number, Cited>> {
+  const sentences = ids.flatMap((id) => handouts.sentences[id - 1] ?? []).sort((a, b) => a.pageId - b.pageId);
+  const held = await pages.get(sentences.map(({ pageId }) => pageId));
+  const entries = sentences.flatMap(({ id, pageId, start, end }) => {
+    const page = held.find((one) => one.id === pageId);
+    return page
+      ? [[id, { ...verbatimFinding(page, { start, end }), page, quote: page.text.slice(start, end) }] as const]
+      : [];
+  });
+  return new Map(entries);
+}
+
+/** Asks the judge only about what it has not ruled on, so a mended report pays for its mended statements alone. */
+function checkerOf(ports: CallPorts, onUnjudged: (cause: Notice) => void): Checker {
+  const { model, lists, run } = ports;
+  const judge = judgesOf(model && stagesOf({ ...ports, model }, () => {})).report;
+  return async (statements, background) => {
+    const options = { question: run.request.query, background, judge };
+    if (!judge) return checkStatements(statements, options);
+    const batches = await lists.read<[string, Ruling][]>('rulings');
+    const known = new Map(batches.flat());
+    // An uncited statement may lean on what the cited ones say.
+    const keyOf = (statement: Claimed): string => hashOf([statement, statement.cited.length > 0 || background]);
+    const keys = statements.map(keyOf);
+    const open = [...statements.entries()].filter(([at]) => !known.has(keys[at] as string));
+    const asked = open.map(([, statement]) => statement);
+    const keyed = (rulings: Ruling[]): [string, Ruling][] =>
+      open.map(([place], at) => [keys[place] as string, rulings[at] as Ruling]);
+    const judged = await checkStatements(asked, options)
+      .then(keyed)
+      .catch(unlessLost(ports, (error) => onUnjudged(noticeOf(error))));
+    if (judged?.length) await lists.append('rulings', batches.length, judged);
+    for (const [key, ruling] of judged ?? keyed(await checkStatements(asked, { ...options, judge: null }))) {
+      known.set(key, ruling);
+    }
+    return keys.map((key) => known.get(key) as Ruling);
+  };
+}
+
+function objectionsTo(
+  rulings: Map<Statement, Ruling>,
+  quotes: Map<number, Cited>,
+  question: string,
+): Pick<Review, 'faults' | 'doubts'> {
+  const said = [...rulings.keys()].flatMap(({ text, ids }) => (ids.length > 0 ? plainText(text) : []));
+  const given = [question, ...said, ...[...quotes.values()].flatMap(({ quote, context }) => [quote, context])];
+  const figures = new Set(given.join(' ').match(FIGURE));
+  const [faults, doubts]: [Objection[], Objection[]] = [[], []];
+  for (const [{ text, ids }, ruling] of rulings) {
+    const quote = ids.flatMap((id) => (quotes.has(id) ? `[${ID_LETTER}${id}] ${quotes.get(id)?.claim}` : [])).join(' ');
+    const about = {
+      text: plainText(text),
+      quote: quote.length > LONGEST_QUOTE ? `${quote.slice(0, LONGEST_QUOTE).trimEnd()}…` : quote,
+    };
+    if (!ruling.passed) {
+      const unknown = ids.filter((id) => !quotes.has(id)).map((id) => ID_LETTER + id);
+      const reason =
+        unknown[0] && `No passage of this run has the id ${unknown.join(', ')}. Cite only ids that it has shown you.`;
+      faults.push({ ...about, reason: reason ?? ruling.reason });
+      continue;
+    }
+    const stray =
+      ids.length === 0 && about.text.match(FIGURE)?.find((figure) => figure.length > 1 && !figures.has(figure));
+    const hints = [
+      ...(ruling.support === 'judged' ? [] : ruling.hints),
+      ...(stray ? [`It cites nothing, so ${stray} stands as your own figure. If a source gives it, cite that.`] : []),
+    ];
+    if (hints.length > 0) doubts.push({ ...about, reason: hints.join(' ') });
+  }
+  return { faults, doubts };
+}
+
+/** The cited sentences become the run's findings, and the report is composed as any other. */
+async function publish(
+  ports: CallPorts,
+  draft: Draft,
+  quotes: Map<number, Cited>,
+  checkedBy: string,
+): Promise<Outcome> {
+  const { journal, pages, run, qualityThreshold } = ports;
+  const ids = idsIn(blocksIn(draft.report));
+  const goal = 'What the report cites';
+  await journal.addSearches([{ path: 'cited', query: goal, goal, reach: 'given' }]);
+  await journal.finishSearch({
+    ...{ path: 'cited', status: 'done' },
+    findings: ids.flatMap((id) => quotes.get(id) ?? []).map(({ page: _page, quote: _quote, ...finding }) => finding),
+  });
+  const record = await journal.load();
+  const evidence = evidenceOf(record, await pages.get(record.sources.map(({ pageId }) => pageId)), new Date());
+  const findings = new Map(evidence.findings.map((finding) => [placeKey(finding), finding]));
+  const cited = ids.flatMap((id) => findings.get(placeKey(quotes.get(id) as Cited)) ?? []);
+  const { learnings, disagreements } = numberFindings(cited, null, { cited });
+  const report = renumbered(draft.report, (id) => ids.indexOf(id) + 1);
+  const { sources, visitedUrls } = evidence;
+  return {
+    ...emptyOutcome('completed'),
+    report: composeReport({
+      ...{ report, learnings, disagreements, sources, qualityThreshold, question: run.request.query },
+      ...{ labels: ENGLISH_LABELS, openQuestions: [], usage: summariseUsage(ports.spent()), date: new Date() },
+      caveats: [`The calling agent wrote this report, from passages that Deep Research stored. ${checkedBy}`],
+    }),
+    ...{ learnings: publicLearnings(learnings), sources, visitedUrls },
+    relatedQuestions: report.relatedQuestions.map(({ text }) => plainText(text)),
+  };
+}
+
+export async function reviewReport(ports: CallPorts, draft: Draft): Promise<Review> {
+  const { handouts, model, run, context } = ports;
+  const blocks = blocksIn(draft.report);
+  if (idsIn(blocks).length === 0) {
+    throw usageError(
+      'The report cites nothing. End each sentence that states a fact with the ids of the sentences that it rests on, as in "The ferry leaves at noon [S12].", and submit it again.',
+      'no-citations',
+    );
+  }
+  const code = blocks.some(({ kind }) => kind === 'code') ? handouts.sentences.filter(({ isCode }) => isCode) : [];
+  const { title, sections } = draft.report;
+  const inHeadings = [title, ...sections.map(({ heading }) => heading)].flatMap(({ ids }) => ids);
+  const quotes = await quotesOf(ports, [...idsIn(blocks), ...inHeadings]);
+
+  let unjudged: Notice | undefined;
+  const checker = checkerOf(ports, (cause) => {
+    unjudged = cause;
+  });
+  const rulings = await checkDraft(draft, { quoteOf: (id) => quotes.get(id), checker });
+  const objections = objectionsTo(rulings, quotes, run.request.query);
+  if (unjudged)
+    context.warn({ code: 'not-judged', message: `The report passed code's checks only. ${unjudged.message}` });
+  if (objections.faults.length > 0) return objections;
+
+  const shownCode = await quotesOf(
+    ports,
+    code.map(({ id }) => id),
+  );
+  citeCode(
+    draft.report,
+    [...shownCode].map(([id, { quote }]) => ({ id, quote })),
+  );
+  const checkedBy =
+    model && !unjudged
+      ? `Code checked its figures and citations, and a model (${model.names.fast}) judged it against its quotes.`
+      : ENGLISH_LABELS.unjudged;
+  return { ...objections, outcome: await publish(ports, draft, new Map([...quotes, ...shownCode]), checkedBy) };
+}
