@@ -11,6 +11,20 @@ const LEADER_TO_PAGE = /(?:\. ?){4,}\s*\d{1,4}$/;
 const isEntry = (line: string): boolean =>
   line.length <= LONGEST_ENTRY && [NUMBERED_TITLE, ONLY_LINKS, LEADER_TO_PAGE].some((form) => form.test(line));
 
+/** The lists of contents or links in a passage that says something besides. */
+export function navigationIn({ text, format }: Pick<Page, 'text' | 'format'>, { start, end }: Span): Span[] {
+  const blocks = blocksOf(text, format);
+  const runs: (Span & { entries: number })[] = [];
+  let open: (typeof runs)[number] | undefined;
+  for (const block of blocks.slice(blockIndexAt(blocks, start), blockIndexAt(blocks, end - 1) + 1)) {
+    const lines = block.kind === 'code' ? [''] : text.slice(block.start, block.end).split('\n');
+    if (!lines.every((line) => isEntry(line.trim()))) open = undefined;
+    else if (open) Object.assign(open, { end: block.end, entries: open.entries + lines.length });
+    else open = runs[runs.push({ start: block.start, end: block.end, entries: lines.length }) - 1];
+  }
+  return runs.filter(({ entries }) => entries >= LEAST_ENTRIES);
+}
+
 const known = new WeakMap<object, Map<number, boolean>>();
 
 /** Whether a passage is a table of contents, an index or a menu: it has every keyword, and says nothing. */

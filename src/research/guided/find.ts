@@ -28,9 +28,8 @@ interface Ranking {
 
 async function rank(ports: CallPorts, search: PlannedSearch, recalled: number): Promise<Ranking> {
   const { webSearch } = ports;
-  const passesOver = (): boolean => false;
-  if (search.reach !== 'web' || !webSearch) return { scored: await searchStore(ports, search, passesOver, recalled) };
-  const { scored, cutShortBy } = await searchWeb(ports, webSearch, search, { passesOver, isLast: true }, PAGES_READ);
+  if (search.reach !== 'web' || !webSearch) return { scored: await searchStore(ports, search, undefined, recalled) };
+  const { scored, cutShortBy } = await searchWeb(ports, webSearch, search, { isLast: true }, PAGES_READ);
   return { scored, loss: cutShortBy && noticeOf(cutShortBy) };
 }
 

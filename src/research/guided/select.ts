@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import type { PageSpan, Span } from '../../domain/pages.ts';
 import { sum } from '../../domain/usage.ts';
-import { isNavigation } from '../../text/navigation.ts';
+import { isNavigation, navigationIn } from '../../text/navigation.ts';
 import { splitSentences } from '../../text/sentences.ts';
 import { wordsAt } from '../findings.ts';
 import type { Passage, RankedPassage } from '../passages.ts';
@@ -12,7 +12,7 @@ import { sizeInReply } from './handouts.ts';
 /** What a reply of 25,000 characters leaves for its passages. */
 export const PASSAGE_ROOM = 22_000;
 /** A passage that scores less than this share of its search's best is not shown, however much room is left. */
-export const FLOOR = 0.3;
+export const FLOOR = 0.2;
 /** After this many passages that did not fit, the reply counts as full. */
 const MOST_MISFITS = 6;
 /** A passage is a copy when this share of it has been shown from somewhere else. */
@@ -62,9 +62,10 @@ export function selectPassages(
   for (const match of inTurn(rankings)) {
     const { page } = match;
     if (isNavigation(page, match)) continue;
-    const own = shown.filter(({ pageId }) => pageId === page.id);
-    const isNew = (at: number): boolean => !own.some(({ start, end }) => start <= at && at < end);
-    const parts = stretchesOf(widened(match), isNew);
+    const whole = widened(match);
+    const unwanted = [...shown.filter(({ pageId }) => pageId === page.id), ...navigationIn(page, whole)];
+    const isNew = (at: number): boolean => !unwanted.some(({ start, end }) => start <= at && at < end);
+    const parts = stretchesOf(whole, isNew);
     const sentences = parts.flatMap((part) => wordingsOf(part, documentIds));
     if (lengthOf(sentences.filter(({ wording }) => said.has(wording))) >= COPY_SHARE * lengthOf(sentences)) continue;
 

@@ -1,4 +1,5 @@
 import type { KnowledgeBase } from '../../../domain/knowledge.ts';
+import { isQuick } from '../../../domain/request.ts';
 import type { Run } from '../../../domain/run.ts';
 import { literal } from '../../../report/inline.ts';
 import { DIGEST_TITLE } from '../../../report/status-text.ts';
@@ -72,7 +73,7 @@ export function createExtractiveAnalyst({ request, task }: Run, knowledge: Knowl
     async write({ citables }) {
       const asked = new Question([question.text, ...notes].join(' '), knowledge);
       await asked.learnWeights();
-      const digest = digestOf(citables, asked, task.kind === 'ask' ? 'answer' : request.length);
+      const digest = digestOf(citables, asked, isQuick(task) ? 'answer' : request.length);
       const title = uncited(literal(`${DIGEST_TITLE} ${request.query.slice(0, 200)}`));
       return { digest: { ...digest, title } };
     },
