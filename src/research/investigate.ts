@@ -1,5 +1,4 @@
 // One search: search → read → rank → note.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { isBudgetReached, noticeOf, type ResearchError } from '../domain/errors.ts';
 import { isUrl } from '../domain/filters.ts';
 import type { Scope } from '../domain/knowledge.ts';
@@ -19,13 +18,9 @@ import type { Seed } from './seeds/seed.ts';
 /** Ten hits cost what five do, and leave spares for those that the filters remove. */
 const HITS_ASKED = 10;
 const PASSAGES_RECALLED = 30;
-/** Once all pages but one are in, the last gets this share of the time that they took, and at least this long. */
-const SLOWEST_PAGE_GRACE = { share: 0.3, leastMs: 500 };
 
 export interface Round {
   plan: Plan;
-  /** No later round would rank a slow page, so this one waits for it. */
-  isLast: boolean;
   passesOver?: Seed['passesOver'];
   /** Fires when another search has met an error that ends the run. No paid call starts after that. */
   halted: AbortSignal;
@@ -74,28 +69,12 @@ export function hitsOf(ports: SearchPorts, provider: SearchProvider, text: strin
   });
 }
 
-/** Reads the hits, and returns the errors. Unless `patient`, a page that is much the slowest is left to a later search. */
-async function readHits({ pages }: SearchPorts, hits: SearchHit[], patient: boolean): Promise<unknown[]> {
-  const started = performance.now();
-  const errors: unknown[] = [];
-  const reads = hits.map((hit) => pages.readHit(hit).catch((error: unknown) => void errors.push(error)));
-  let left = reads.length;
-  const allButOne = new Promise<void>((resolve) => {
-    for (const read of reads) void read.then(() => --left === 1 && errors.length < hits.length - 2 && resolve());
-  });
-  const { share, leastMs } = SLOWEST_PAGE_GRACE;
-  const grace = (): Promise<void> =>
-    sleep(Math.max(leastMs, (performance.now() - started) * share), undefined, { ref: false });
-  await Promise.race([Promise.all(reads), ...(patient ? [] : [allButOne.then(grace)])]);
-  return [...errors];
-}
-
 /** Reads a search's first hits, and scores every passage of the web pages that the run holds. */
 export async function searchWeb(
   ports: SearchPorts,
   provider: SearchProvider,
   search: PlannedSearch,
-  round: Pick<Round, 'passesOver' | 'isLast'>,
+  round: Pick<Round, 'passesOver'> & { isLast?: boolean },
   hitsRead: number,
 ): Promise<Omit<Gathered, 'excerpts'> & { scored: RankedPassage[] }> {
   const { pages, passages, run } = ports;
@@ -103,7 +82,9 @@ export async function searchWeb(
   await keepOffers(ports, search, hits);
   const admitted = hits.filter((hit) => isUrl(hit.url) && URL.canParse(hit.url) && pages.admits(hit));
   const wanted = admitted.slice(0, hitsRead).filter((hit) => !round.passesOver?.(hit));
-  const errors = (await readHits(ports, wanted, round.isLast)).map(unlessLost(ports, (error) => error));
+  const reads = await Promise.allSettled(wanted.map((hit) => pages.readHit(hit)));
+  const reasons = reads.flatMap((read) => (read.status === 'rejected' ? [read.reason] : []));
+  const errors = reasons.map(unlessLost(ports, (error) => error));
   const cutShortBy = errors.find(isBudgetReached);
   const worthRetrying = cutShortBy ?? errors.find(({ kind }) => kind === 'transient');
   if (errors.length === wanted.length && worthRetrying) throw worthRetrying;
@@ -160,7 +141,7 @@ async function gather(ports: Ports, search: PlannedSearch, round: Round): Promis
   return { excerpts: passages.take(given), ranked: [...new Set(given.map(({ page }) => page))] };
 }
 
-async function research(ports: Ports, search: PlannedSearch, round: Round): Promise<SearchResult> {
+export async function investigate(ports: Ports, search: PlannedSearch, round: Round): Promise<SearchResult> {
   const { analyst, pages, passages, run } = ports;
   const { excerpts, ranked, cutShortBy } = await gather(ports, search, round);
   round.halted.throwIfAborted();
@@ -187,26 +168,4 @@ async function research(ports: Ports, search: PlannedSearch, round: Round): Prom
     sources: ranked.map((page) => pages.asSource(page, relevance.get(page.id) ?? 0)),
     repaired: noted.filter(({ isRepaired }) => isRepaired).length + sum(taken.map(({ groundless }) => groundless)),
   };
-}
-
-/** Makes the searches in parallel, and stores each as it ends. When one ends the run, the others store what they have. */
-export async function investigate(
-  ports: Ports,
-  searches: PlannedSearch[],
-  round: Omit<Round, 'halted'>,
-): Promise<void> {
-  const halt = new AbortController();
-  const visit = async (search: PlannedSearch): Promise<void> => {
-    const { path } = search;
-    const result = await research(ports, search, { ...round, halted: halt.signal }).catch(
-      unlessLost(ports, (error): SearchResult => {
-        return { path, status: isBudgetReached(error) ? 'skipped' : 'failed', error: noticeOf(error) };
-      }),
-    );
-    await ports.journal.finishSearch(result);
-    const { status, findings, error } = result;
-    ports.context.log.debug({ path, status, findings: findings?.length, error }, 'search ended');
-  };
-  await Promise.all(searches.map((search) => visit(search).catch((error: unknown) => halt.abort(error))));
-  halt.signal.throwIfAborted();
 }

@@ -21,7 +21,6 @@ export class RunPages {
   readonly #execution: Execution;
   readonly #budget: Budget;
   readonly #fetches = new Map<string, Promise<StoredPage>>();
-  readonly #hitsLoading = new Set<Promise<unknown>>();
   readonly #pages = new Map<number, StoredPage>();
   readonly #closing = new AbortController();
 
@@ -61,20 +60,10 @@ export class RunPages {
     return fetch;
   }
 
-  /** Reads a hit into `found`. Undefined if its date, which may be known only now, rules it out. */
-  readHit(hit: SearchHit): Promise<StoredPage | undefined> {
-    const loading = this.read(hit.url, this.#execution.hitReader, hit).then((page) => {
-      if (!this.admits(page)) return undefined;
-      this.found.set(page.id, page);
-      return page;
-    });
-    this.#hitsLoading.add(loading);
-    return loading;
-  }
-
-  /** Waits for the hits that searches went on without. */
-  async settle(): Promise<void> {
-    await Promise.allSettled(this.#hitsLoading);
+  /** Reads a hit into `found`, unless its date, which may be known only now, rules it out. */
+  async readHit(hit: SearchHit): Promise<void> {
+    const page = await this.read(hit.url, this.#execution.hitReader, hit);
+    if (this.admits(page)) this.found.set(page.id, page);
   }
 
   /** By id, in the order asked. A page that has been forgotten meanwhile is left out. */

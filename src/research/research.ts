@@ -5,7 +5,7 @@ import { isBudgetReached, type Notice, noticeOf } from '../domain/errors.ts';
 import type { Execution } from '../domain/execution.ts';
 import type { Plan } from '../domain/plan.ts';
 import { emptyOutcome, type Outcome } from '../domain/result.ts';
-import type { PlannedSearch, RunRecord } from '../domain/run.ts';
+import type { RunRecord } from '../domain/run.ts';
 import { ENGLISH_LABELS, type Labels } from '../report/labels.ts';
 import { createExtractiveAnalyst } from './analysts/extractive/analyst.ts';
 import { createModelAnalyst } from './analysts/model/analyst.ts';
@@ -14,13 +14,13 @@ import { stagesOf } from './analysts/model/stages.ts';
 import { Budget } from './budget.ts';
 import { ClaimJudging } from './claims.ts';
 import { type Evidence, evidenceOf } from './findings.ts';
-import { investigate } from './investigate.ts';
 import { endWithoutEvidence, endWithReport, type Loss } from './outcome.ts';
 import { RunPages } from './pages.ts';
 import { Passages } from './passages.ts';
 import { assess, makePlan, type Planned, searchesInRound, storedPlan, withFindings } from './plan.ts';
 import { judgesOf, type Ports, remembered, unlessLost } from './ports.ts';
-import { readNamedPages, searchesOfLateDocuments, searchWithin } from './seeds/documents.ts';
+import { Rounds } from './rounds.ts';
+import { readNamedPages, searchesOfLateDocuments } from './seeds/documents.ts';
 import { type Seed, seedOf } from './seeds/seed.ts';
 import { writeReport } from './write/write.ts';
 
@@ -60,43 +60,41 @@ async function start(ports: Ports, seed: Seed): Promise<Planned> {
 }
 
 /** Searches and assesses until the plan is answered, nothing more is worth a search, or a ceiling is reached. */
-async function researchInRounds(ports: Ports, seed: Seed, claims: ClaimJudging, losses: Loss[]): Promise<RunState> {
-  const { journal, pages } = ports;
+async function researchInRounds(
+  ports: Ports,
+  seed: Seed,
+  rounds: Rounds,
+  claims: ClaimJudging,
+  losses: Loss[],
+): Promise<RunState> {
   let { plan, searches } = await start(ports, seed);
-  const round = async (wanted: PlannedSearch[], isLast: boolean): Promise<RunState> => {
-    await investigate(ports, wanted, { plan, isLast, passesOver: seed.passesOver });
-    const { record, evidence } = await load(ports);
-    claims.begin(evidence.findings);
-    return { plan, record, evidence, isAssessed: false, losses };
+  const look = async (): Promise<Pick<RunState, 'record' | 'evidence'>> => {
+    const stored = await load(ports);
+    claims.begin(stored.evidence.findings);
+    return stored;
   };
 
-  let state: RunState;
-  do {
-    const isLast = plan.round >= seed.rounds || seed.reaches.length === 0;
-    state = await round(searches, isLast);
-    const ended = state.record.nodes.filter(({ path }) => searches.some((search) => search.path === path));
-    const isStuck =
-      ended.some(({ status }) => status === 'skipped') || (ended.length > 0 && ended.every(({ error }) => error));
-    if (isLast || isStuck) break;
+  let isAssessed = false;
+  while (!isAssessed) {
+    await rounds.make(searches, { plan, passesOver: seed.passesOver });
+    if (plan.round >= seed.rounds || seed.reaches.length === 0 || rounds.isStuck) break;
 
+    const seesAll = !rounds.isBusy;
+    const { record, evidence } = await look();
     const next = { reaches: seed.reaches, searchCount: searchesInRound(plan.round + 1, seed.breadth) };
-    const assessed = await assess(ports, { plan, searches: state.record.nodes, ...state.evidence }, next).catch(
+    const assessed = await assess(ports, { plan, searches: record.nodes, ...evidence }, next).catch(
       unlessLost(ports, (error) => void losses.push({ what: 'The research stopped early', cause: noticeOf(error) })),
     );
     if (!assessed) break;
     ({ plan, searches } = assessed);
-    await journal.savePlan(plan, searches);
-    state = { ...state, plan, isAssessed: true };
-  } while (searches.length > 0);
-
-  // A page that was paid for is ranked, however late it came.
-  await pages.settle();
-  const late = [...pages.found.values()].filter(({ id }) => !state.record.sources.some(({ pageId }) => pageId === id));
-  const queries = plan.questions.filter(({ status }) => status !== 'answered').map(({ text }) => text);
-  if (late.length === 0) return state;
-  const lastSearch = searchWithin(late, queries.join(' ') || ports.run.request.query, 'Read the pages that came late');
-  await journal.addSearches([lastSearch]);
-  return round([lastSearch], true);
+    await ports.journal.savePlan(plan, searches);
+    if (searches.length > 0) continue;
+    // Before the run gives up on a sub-question, the assessor hears from the searches that were still under way.
+    isAssessed = seesAll || plan.questions.every(({ status }) => status === 'answered');
+    await rounds.finish();
+  }
+  await rounds.finish();
+  return { plan, ...(await look()), isAssessed, losses };
 }
 
 /** The statuses that the result shows. They cannot change what is searched, so they are worked out beside the writing. */
@@ -135,11 +133,14 @@ async function together<Parts extends Promise<unknown>[]>(
 export async function research(ports: Ports, losses: Loss[] = []): Promise<Outcome> {
   const { run, knowledge, context, model } = ports;
   const seed = await seedOf(ports);
-  const claims = new ClaimJudging(ports);
-  const state = await researchInRounds(ports, seed, claims, seed.losses ?? losses).catch(async (error: unknown) => {
-    await claims.settle();
-    throw error;
-  });
+  const [rounds, claims] = [new Rounds(ports), new ClaimJudging(ports)];
+  const state = await researchInRounds(ports, seed, rounds, claims, seed.losses ?? losses).catch(
+    async (error: unknown) => {
+      await rounds.halt(error);
+      await claims.settle();
+      throw error;
+    },
+  );
   const concluded = await seed.conclude?.(state);
   if (concluded) return claims.settle().then(() => concluded);
   if (state.evidence.findings.length === 0) return endWithoutEvidence(ports, state);

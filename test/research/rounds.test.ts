@@ -175,6 +175,19 @@ describe('reading', () => {
     expect(visitedUrls).toHaveLength(5);
   });
 
+  test('assesses a round without its slowest search, and again with it before giving up', async () => {
+    const pages = [
+      { ...slowWeb[0], title: 'Fares', markdown: 'The fare to Holm is 14 crowns.', delayMs: 2500 },
+      ...slowWeb.slice(1),
+    ];
+    const answers = { plan: planning(['painted', 'last year', 'fare Holm'], [asked.query]), assess: ruling('open') };
+    const { callsTo } = await runLoop({ ...asked, breadth: 3 }, { web: pages, answers });
+    expect(callsTo('assess').map(({ input }) => [input.includes('under way'), input.includes('14 crowns')])).toEqual([
+      [true, false],
+      [false, true],
+    ]);
+  });
+
   const paragraphs = (count, words) =>
     Array.from({ length: count }, (_, at) => `## Part ${at}\n\n${`${words} `.repeat(12)}`).join('\n\n');
   const shownFor = async (pages) => {
