@@ -5,6 +5,7 @@ import type { WebSearchName } from '../../src/domain/provider-names.ts';
 import type { SearchHit } from '../../src/domain/providers.ts';
 import { summariseUsage } from '../../src/domain/usage.ts';
 import { createPageReader } from '../../src/providers/readers/page-reader.ts';
+import { plainText } from '../../src/text/text.ts';
 import type { WebPage } from '../support/doubles/index.ts';
 import { EXA_USD } from '../support/doubles/keyed-searches.ts';
 import { inTurn, recordingContext, searchQuery, useDoubles } from './harness.ts';
@@ -155,6 +156,15 @@ describe('papers', () => {
       paper: { abstractOnly: true },
     });
     expect(summariseUsage(context.spends).pagesFetched).toBe(1);
+  });
+
+  test('PubMed out of reach costs a full text, not the run', async () => {
+    doubles.script(({ provider }) => (provider === 'pubmed' ? 'drop' : undefined));
+    const paper = { ...NO_PAPER, ...record };
+    const hit = { url: 'https://pmc.ncbi.nlm.nih.gov/articles/PMC7/', title: 'Kelp', publishedAt: null, paper };
+    const { text } = await using('pubmed').readHit({ ...hit, snippet: 'A*B and C*D grew [sic].' });
+    expect(plainText(text)).toBe('A*B and C*D grew [sic].');
+    await expect(using('pubmed').readHit({ ...hit, snippet: '' })).rejects.toMatchObject({ kind: 'failed' });
   });
 
   test('a crawl delay is neither broken nor waited for: the abstracts stand in', async () => {

@@ -1,5 +1,5 @@
 // Reads a search's hits, each in the cheapest way that gives its whole text.
-import { costsOneStep, type ResearchError } from '../../domain/errors.ts';
+import { ResearchError } from '../../domain/errors.ts';
 import type { Page } from '../../domain/pages.ts';
 import { doiOfUrl, mergePapers, NO_PAPER, type Paper } from '../../domain/papers.ts';
 import type { CallContext, PageReader, SearchHit } from '../../domain/providers.ts';
@@ -16,6 +16,7 @@ const PATIENCE_MS = 5000;
 const LANDING_PAGE_LENGTH = 3000;
 const LOOKS_LIKE_PDF = /\.pdf($|[?#])|\/pdf\//i;
 const ABSTRACT_PAGE = /^https?:\/\/((\w+\.)?arxiv\.org\/abs|pubmed\.ncbi\.nlm\.nih\.gov)\//i;
+const MARKDOWN_SIGN = /[\\*_`[\]]|<(?=[a-z/])|^[#>+-]/gi;
 const CAME_WITH_HIT: Spend = { kind: 'page', provider: 'search', item: 'pages', quantity: 1, usd: 0 };
 
 /** A free way to a page, which another way follows if it gives none. It counts as a page only if it does. */
@@ -29,7 +30,8 @@ async function attempt(
     if (page) for (const spend of spends) context.spend(spend);
     return { page };
   } catch (error) {
-    if (!costsOneStep(error)) throw error;
+    // Even a service that is gone for good costs only this way.
+    if (context.signal.aborted || !(error instanceof ResearchError)) throw error;
     context.log.debug({ reason: error.message }, 'Reading a page in another way');
     return { failure: error };
   }
@@ -60,14 +62,19 @@ export function createHitReader(own: PageReader, providers: Partial<Capabilities
     const { url, title, snippet: abstract, publishedAt } = hit;
     const readOpen = async (trial: CallContext): Promise<Page> =>
       (await fullText?.(url, trial)) ?? own.read(url, options, trial);
-    const page = abstract ? !paper.abstractOnly && (await attempt(context, readOpen)).page : await readOpen(context);
+    const { page, failure } = paper.abstractOnly ? {} : await attempt(context, readOpen);
+    if (!page && !abstract) {
+      const message = failure?.message ?? `Could not read ${url}: its site asks for a wait, and it has no abstract.`;
+      throw new ResearchError('failed', 'page-unreadable', message);
+    }
     if (!page) {
       context.spend(CAME_WITH_HIT);
+      const text = abstract.replace(MARKDOWN_SIGN, '\\$&');
       return {
         url,
         title,
-        text: abstract,
-        format: 'text',
+        text,
+        format: 'markdown',
         publishedAt,
         partial: false,
         paper: { ...paper, abstractOnly: true },

@@ -50,8 +50,13 @@ function webAddress(text: string, base?: URL): URL {
   return url;
 }
 
-async function pageFrom(url: string, { status, bytes, contentType }: Reply, landed: URL): Promise<Page> {
-  const page = await parseDocument({ bytes, contentType, url: landed.href }).catch((error) => {
+async function pageFrom(
+  url: string,
+  { status, bytes, contentType }: Reply,
+  landed: URL,
+  context: CallContext,
+): Promise<Page> {
+  const page = await parseDocument({ bytes, contentType, url: landed.href }, { context }).catch((error) => {
     if (status < 400 && error.code !== 'no-text') throw error;
     return null;
   });
@@ -147,7 +152,7 @@ export function createPageReader(settings: PageReaderSettings): PageReader {
         if (hop === start) context.spend({ kind: 'page', provider: 'direct', item: 'pages', quantity: 1, usd: 0 });
         return get(hop, context);
       });
-      return pageFrom(url, reply, landed);
+      return pageFrom(url, reply, landed, context);
     },
   };
 }
