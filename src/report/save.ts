@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { messageOf, type Notice } from '../domain/errors.ts';
+import { renameWhenFree } from '../domain/rename.ts';
 import type { Format } from '../domain/request.ts';
 import type { ResearchResult } from '../domain/result.ts';
 import { type Exported, exportDocument } from './export/index.ts';
@@ -52,7 +53,7 @@ async function writeWhole(folder: string, name: string, bytes: Uint8Array): Prom
   const draft = join(folder, `.${randomUUID()}.part`);
   try {
     await writeFile(draft, bytes);
-    await rename(draft, join(folder, name));
+    await renameWhenFree(draft, join(folder, name));
   } finally {
     await rm(draft, { force: true });
   }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { createWriteStream, existsSync } from 'node:fs';
-import { rename, rm, stat } from 'node:fs/promises';
+import { rm, stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
@@ -9,6 +9,7 @@ import type { Database } from '../../database/connect.ts';
 import { reasonOf } from '../../database/failures.ts';
 import { ResearchError, usageError } from '../../domain/errors.ts';
 import { PACKAGE_VERSION } from '../../domain/package-info.ts';
+import { renameWhenFree } from '../../domain/rename.ts';
 import { type Queries, rowsOf } from '../sql.ts';
 import { BACKED_UP, FORMAT, FORMAT_VERSION, type RowCounts } from './format.ts';
 
@@ -62,7 +63,7 @@ export async function backup(
       { isolationLevel: 'repeatable read', accessMode: 'read only' },
     );
     refuseExisting();
-    await rename(unfinished, file);
+    await renameWhenFree(unfinished, file);
   } catch (error) {
     if (existsSync(unfinished)) await rm(unfinished);
     if (error instanceof ResearchError) throw error;
