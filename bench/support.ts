@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { pino } from 'pino';
 import { z } from 'zod';
-import { checkClaim } from '../src/checks/claims.ts';
+import { screen } from '../src/checks/statements.ts';
 import { auditReport } from '../src/operations/verify.ts';
 import { literal } from '../src/report/inline.ts';
 
@@ -87,6 +87,6 @@ for (const verdict of ['supported', 'likely', 'contradicted', 'not-found']) {
   );
 }
 report(
-  'The check on findings, before the judge',
-  pairs.map(({ claim, evidence }) => checkClaim(claim, { quote: evidence, context: '' }).support !== null),
+  "Code's vetoes, before the judge",
+  pairs.map(({ claim, evidence }) => screen({ text: claim, cited: [{ quote: evidence, context: '' }] }, '').passed),
 );

@@ -1,8 +1,7 @@
 // Which findings repeat, confirm or dispute each other. Code knows only sameness; the rest takes a judge.
 import type { Confidence, Learning, Tier } from '../domain/result.ts';
 import { termsOf } from '../text/terms.ts';
-import type { Judge } from './judge.ts';
-import type { ModelJudge, Relation } from './model-judge.ts';
+import type { Judge, Relation } from './judge.ts';
 import { siteOf, TIER_WEIGHTS } from './source-score.ts';
 import { spelling } from './verbatim.ts';
 import { countShared } from './wording.ts';
@@ -135,7 +134,7 @@ export async function judgePairs<Id>(items: Referenced<Id>[], judge: Judge): Pro
   if (pairs.length === 0) return [];
   const shown = ({ claim, said, place }: Entry<Id>): string =>
     place && NAMES_NO_SUBJECT.test(said) ? `(${place}) ${claim}` : claim;
-  const relations = await (judge as ModelJudge).compare(pairs.map(([a, b]) => [shown(a), shown(b)]));
+  const relations = await judge.compare(pairs.map(([a, b]) => [shown(a), shown(b)]));
   return pairs.map(([a, b], at) => ({ ids: [a.id, b.id], relation: relations[at] ?? 'different' }));
 }
 

@@ -65,8 +65,13 @@ export function substitution(statement: Reading, quote: Reading): [Word, Word] |
     if (!word.term || word.figure || FRAMING.has(word.term) || holds(quote, word)) continue;
     const [before, after] = [statement.words[at - 1], statement.words[at + 1]];
     const replaced = quote.words.find((other, index) => {
-      if (!other.term || other.figure || holds(statement, other) || !(before?.term || after?.term)) return false;
+      if (!other.term || other.figure || holds(statement, other)) return false;
       const next = quote.words[index + 1];
+      const goesOnAlike = [1, 2, 3].every(
+        (step) => statement.words[at + step] && isSame(statement.words[at + step], quote.words[index + step]),
+      );
+      if (!before && goesOnAlike) return true;
+      if (!(before?.term || after?.term)) return false;
       return isSame(before, quote.words[index - 1]) && isSame(after, next?.phrase === other.phrase ? next : undefined);
     });
     if (replaced) return [word, replaced];

@@ -1,162 +1,138 @@
-// Finds the passage of a page that bears most on a claim, and says how far it bears the claim out.
-import type { Page, Span } from '../domain/pages.ts';
-import { contextOf } from '../text/context.ts';
-import { bm25 } from '../text/rank.ts';
-import { splitPassages, splitSentences } from '../text/sentences.ts';
-import { termsOf } from '../text/terms.ts';
-import { oneLine, plainText } from '../text/text.ts';
-import { type ClaimCheck, checkReading } from './claims.ts';
+// What a page has on a claim, and what code alone can say of it.
+import { blockIndexAt, blocksOf } from '../text/blocks.ts';
 import { coverage, partsOf, substitution } from './coverage.ts';
-import { type Reading, read, readEvidence } from './wording.ts';
+import { chooseExcerpts, quotedAt } from './excerpts.ts';
+import { figureFault } from './figures/compare.ts';
+import { hasNegator, negationFault, overstatementFault } from './negation.ts';
+import { directionFault } from './opposites.ts';
+import { type Candidate, pageSearch, type Searched } from './page-search.ts';
+import { examine, LIFTED, type Quoted, type Statement } from './statements.ts';
+import { spelling } from './verbatim.ts';
+import { isForeign, type Reading, read, readEvidence, type Word } from './wording.ts';
 
-export type Support = ClaimCheck & { quote: string; context: string };
-
-type Searched = Pick<Page, 'url' | 'title' | 'text' | 'format' | 'publishedAt'>;
-interface Candidate extends Span {
-  shown: string;
-  isRow: boolean;
-  /** A row's has the table's header too. */
-  reading: Reading;
+export interface Sought extends Pick<Statement, 'text' | 'paragraph'> {
+  /** What the report says that the page says. */
+  quoted: string[];
 }
 
-const PASSAGES_READ = 3;
-const OPENINGS_TRIED = 3;
-const MOST_SENTENCES = 3;
-/** A sentence with less of the claim than this is about something else, whatever else differs. */
-const CONTRADICTS_FROM = 0.6;
+export interface Support {
+  excerpts: Quoted[];
+  /** How well the best sentence fits, to choose among copies of a document. */
+  fit: number;
+  /** Code's own verdict. `supported` is for the page's whole sentences alone. */
+  verdict: 'supported' | 'likely' | 'contradicted' | 'not-found';
+  reason: string;
+}
+
+type Finding = Pick<Support, 'verdict' | 'reason'>;
+
+const SENTENCES_TRIED = 3;
+/** A sentence that fits much less than the best does not outweigh it. */
+const CLOSE_TO_BEST = 0.85;
+/** A sentence with less of the claim than this may be about something else, whatever else differs. */
+const CONTRADICTS_FROM = 0.8;
 /** In a claim of so few words, one word in place of the source's may be the whole point. */
 const SHORT_CLAIM = 8;
+const LEAST_IN_QUOTE = 0.2;
 
-/** With no judge to follow, most of a short claim must be there. A long one has more room for its own words. */
+/** Most of a short claim must be there. A long one has more room for its own words. */
 const leastCoverage = (claim: Reading): number => Math.max(0.45, 0.7 - 0.02 * partsOf(claim).length);
 
-/** Checks a claim against a quote by the standard of an audit. */
-export function weigh(claim: Reading, quote: string, context: string): Support {
-  const evidence = readEvidence({ quote, context });
-  const check = checkReading(claim, evidence, { leastCoverage: leastCoverage(claim), fullerNames: true });
-  const swap =
-    check.support === 'matched' && partsOf(claim).length <= SHORT_CLAIM && substitution(claim, evidence.quote);
-  if (swap) {
-    const reason = `It says "${swap[0].raw}" where the source says "${swap[1].raw}".`;
-    return { support: null, kind: 'unclear', reason, quote, context };
-  }
-  const isBeside =
-    check.support === null &&
-    check.kind === 'contradicted' &&
-    coverage(claim, [evidence.quote, evidence.context]) < CONTRADICTS_FROM;
-  return { ...check, ...(isBeside && { kind: 'unclear' }), quote, context };
+const notFound = (reason: string): Finding => ({ verdict: 'not-found', reason });
+
+/** A name or an identifier of the claim that the evidence lacks. */
+function strangeName({ words }: Reading, evidence: Reading[]): Word | undefined {
+  const isName = ({ raw, opens, term, figure }: Word): boolean =>
+    Boolean(term) && !figure && (/.\p{Lu}|_/u.test(raw) || (!opens && /^\p{Lu}/u.test(raw)));
+  return words.find((word) => isName(word) && !evidence.some(({ terms }) => terms.has(word.term)));
 }
 
-/** A row with its first cell beside each of the others, so that among several rows it is clear whose figure is whose. */
-function spelledOut(row: string): string {
-  const [subject, ...cells] = row.split('|').filter((cell) => cell.trim());
-  return `${cells.map((cell) => `${subject} has ${cell}`).join(', ')}.`;
+/**
+ * Whether one sentence or row, with its context, bears the whole claim. These rules know only words, and honest
+ * rewordings set them off, so a model overrules them.
+ */
+function weigh({ text, paragraph }: Sought, claim: Reading, quoted: Quoted): Finding {
+  const evidence = readEvidence(quoted);
+  const { quote, context } = evidence;
+  if (isForeign(claim.text) !== isForeign(quote.text) && coverage(claim, [quote]) < CONTRADICTS_FROM) {
+    return notFound('The source is in another language, which takes a model to compare.');
+  }
+  const shared = coverage(claim, [quote, context]);
+  // The context may supply a subject, but the quote must carry the claim.
+  if (shared < leastCoverage(claim) || coverage(claim, [quote]) < LEAST_IN_QUOTE) {
+    return notFound('No one sentence or row of the source has most of its words.');
+  }
+  const name = strangeName(claim, [quote, context]);
+  if (name) return notFound(`The closest passage does not mention "${name.raw}".`);
+  const fault =
+    figureFault(claim, [evidence]) ??
+    directionFault(claim, [quote]) ??
+    negationFault(claim, [quote]) ??
+    overstatementFault(claim, quote);
+  if (fault?.kind === 'contradicted' && shared >= CONTRADICTS_FROM)
+    return { verdict: 'contradicted', reason: fault.reason };
+  const { veto, lifted } = examine({ text, paragraph, cited: [quoted] }, '');
+  const doubt = lifted ? LIFTED : (fault?.reason ?? veto);
+  if (doubt) return notFound(doubt);
+  if (hasNegator(claim) !== hasNegator(quote))
+    return notFound('Only one of it and the closest passage has a negation.');
+  const swap = partsOf(claim).length <= SHORT_CLAIM && substitution(claim, quote);
+  if (swap) return notFound(`It says "${swap[0].raw}" where the source says "${swap[1].raw}".`);
+  return {
+    verdict: 'likely',
+    reason: 'One passage has most of its words, but words alone cannot show that it says the same.',
+  };
 }
 
-/** Whether two sentences say the same of what may be different subjects. */
-function areParallel(a: Candidate, b: Candidate): boolean {
-  const predicate = a.reading.words.filter(({ term, raw, figure }) => term && !figure && !/\p{Lu}/u.test(raw));
-  const shared = predicate.filter(({ term }) => b.reading.terms.has(term));
-  return (a.isRow && b.isRow) || shared.length > predicate.length / 2;
+/** A heading states nothing, and an item finishes the sentence that leads into its list: "These are myths:". */
+function standsAlone({ text, format }: Searched, { start, kind }: Candidate): boolean {
+  const blocks = blocksOf(text, format);
+  const index = blockIndexAt(blocks, start);
+  const lead = kind === 'item' ? blocks[index]?.lead : blocks[index]?.start === start ? blocks[index - 1] : undefined;
+  const isLedInto =
+    (kind === 'item' || kind === 'prose') && lead && /[:：]\W{0,2}$/.test(text.slice(lead.end - 3, lead.end));
+  return kind !== 'heading' && !isLedInto;
 }
 
-/** Indexes a page once, for any number of claims. `hint` is what the report says that the page says. */
-export function supportFinder(page: Searched): (claim: Reading, hint?: string) => Support | undefined {
-  const { text, format } = page;
-  const passages = splitPassages(text, format);
-  const passageTerms = passages.map(({ start, end }) => termsOf(text.slice(start, end)));
-  const pageTerms = new Set([...passageTerms.flat(), ...termsOf(page.publishedAt?.slice(0, 4) ?? '')]);
-  const sentences = new Map<Span, Candidate[]>();
-  const publisher = URL.parse(page.url)?.hostname.replaceAll('.', ' ') ?? '';
+/** Indexes a page once, for any number of claims. */
+export function supportFinder(page: Searched): (sought: Sought) => Support {
+  const search = pageSearch(page);
 
-  function sentencesOf(passage: Span): Candidate[] {
-    const found =
-      sentences.get(passage) ??
-      splitSentences(text, format, passage).map(({ start, end, kind }) => {
-        const shown = (kind === 'code' ? oneLine : plainText)(text.slice(start, end));
-        const isRow = kind === 'row';
-        const [, header = ''] = isRow ? contextOf(page, { start, end }).split('\n') : [];
-        return { start, end, shown, isRow, reading: read(`${header} ${shown}`) };
-      });
-    sentences.set(passage, found);
-    return found;
-  }
-
-  function bestOf<Item>(items: Item[], scores: number[], count: number): Item[] {
-    const ranked = items.map((item, at) => ({ item, score: scores[at] ?? 0 })).filter(({ score }) => score > 0);
-    return ranked
-      .sort((a, b) => b.score - a.score)
-      .slice(0, count)
-      .map(({ item }) => item);
-  }
-
-  /**
-   * A page names its subject and its year once, and then goes on without them. A name that has a like sentence of its
-   * own is not the subject of the chosen ones.
-   */
-  function subjectsOf({ words }: Reading, chosen: Candidate[], candidates: Candidate[]): string {
-    const siblings = candidates.filter(
-      (other) => !chosen.includes(other) && chosen.some((one) => areParallel(one, other)),
-    );
-    const taken = new Set(siblings.flatMap(({ shown }) => termsOf(shown)));
-    const subjects = words.filter(({ raw, figure }) =>
-      figure ? figure.kind === 'year' && !figure.bound : /\p{Lu}/u.test(raw),
-    );
-    return subjects
-      .flatMap(({ raw }) => (termsOf(raw).every((term) => pageTerms.has(term) && !taken.has(term)) ? raw : []))
-      .join(', ');
-  }
-
-  function weighTogether(claim: Reading, chosen: Candidate[], candidates: Candidate[]): Support {
-    const inOrder = chosen.toSorted((a, b) => a.start - b.start);
-    const gapBefore = (at: number): string =>
-      at === 0 ? '' : text.slice(inOrder[at - 1]?.end, inOrder[at]?.start).trim() ? ' … ' : ' ';
-    const quote = inOrder.map(({ shown }, at) => gapBefore(at) + shown).join('');
-    const context = `${publisher} ${contextOf(page, inOrder[0] as Candidate)}`.trim();
-    const checked =
-      chosen.filter(({ isRow }) => isRow).length > 1
-        ? inOrder.map(({ shown, isRow }) => (isRow ? spelledOut(shown) : shown)).join(' ')
-        : quote;
-    return { ...weigh(claim, checked, `${subjectsOf(claim, chosen, candidates)} . ${context}`), quote, context };
-  }
-
-  /** Starts from one sentence, and adds those that bring most of what is missing. */
-  function grow(claim: Reading, opening: Candidate, candidates: Candidate[]): Support {
-    const chosen = [opening];
-    let support = weighTogether(claim, chosen, candidates);
-    while (support.support === null && chosen.length < MOST_SENTENCES) {
-      const readings = chosen.map(({ reading }) => reading);
-      const covered = coverage(claim, readings, { exact: true });
-      const gains = candidates.map(({ reading }) => coverage(claim, [...readings, reading], { exact: true }) - covered);
-      const [next] = bestOf(candidates, gains, 1);
-      if (!next) break;
-      chosen.push(next);
-      const wider = weighTogether(claim, chosen, candidates);
-      if (wider.support !== null || support.kind !== 'contradicted') support = wider;
+  return (sought) => {
+    const { text, paragraph = '', quoted } = sought;
+    const ranking = search(text, paragraph.replace(text, ''));
+    const fit = ranking.candidates[0]?.score ?? 0;
+    const wanted = spelling(text);
+    const same = ranking.candidates.find(({ shown }) => spelling(shown) === wanted);
+    if (same && standsAlone(page, same)) {
+      return {
+        excerpts: [quotedAt(page, same)],
+        fit,
+        verdict: 'supported',
+        reason: 'The source says so word for word.',
+      };
     }
-    return support;
-  }
 
-  return (claim, hint) => {
-    const query = termsOf(`${claim.text} ${hint ?? ''}`);
-    const candidates = bestOf(passages, bm25(query, passageTerms), PASSAGES_READ).flatMap(sentencesOf);
-    const quoted = candidates.find(({ reading }) => reading.text === claim.text);
-    if (quoted) return weighTogether(claim, [quoted], candidates);
-    const hinted = hint ? read(hint) : claim;
-    const fit = candidates.map(({ reading }) => {
-      const shared = coverage(claim, [reading], { exact: true }) + coverage(hinted, [reading], { exact: true });
-      // Of two sentences that hold as much of the claim, the one with less else is closer to it.
-      return shared && shared + 0.01 / (1 + reading.words.length);
+    const claim = read(text);
+    const named = quoted.flatMap((words) => {
+      const { candidates } = search(words);
+      const within = candidates.filter(({ shown }) => shown.length > 20 && spelling(words).includes(spelling(shown)));
+      return within.length > 0 ? within : candidates.slice(0, 1);
     });
-    const [first, ...others] = bestOf(candidates, fit, OPENINGS_TRIED);
-    const closest = first && grow(claim, first, candidates);
-    if (closest?.support !== null) return closest;
-    // Against a contradiction, only a sentence that is as close to the claim counts.
-    const fitOf = (candidate: Candidate): number => fit[candidates.indexOf(candidate)] ?? 0;
-    const least = fitOf(first as Candidate) * (closest.kind === 'contradicted' ? 0.98 : 0.7);
-    const retried = others
-      .filter((opening) => fitOf(opening) >= least)
-      .map((opening) => grow(claim, opening, candidates));
-    return retried.find(({ support }) => support !== null) ?? closest;
+    const excerpts = chooseExcerpts(page, ranking, claim.figures, named);
+    const closest = ranking.candidates.slice(0, SENTENCES_TRIED).filter(({ score }) => score >= CLOSE_TO_BEST * fit);
+    const [first, ...others] = [...closest, ...named.slice(0, SENTENCES_TRIED)].map((candidate) => {
+      const evidence = quotedAt(page, candidate);
+      return { evidence, ...weigh(sought, claim, evidence) };
+    });
+    if (!first) return { excerpts, fit, ...notFound('Nothing in the source bears on it.') };
+    const bearing = others.find(({ verdict }) => verdict === 'likely');
+    const isDisputed = first.verdict === 'contradicted' && bearing;
+    const { verdict, reason } = isDisputed
+      ? notFound('One passage of the source has most of its words, and a closer one differs.')
+      : first.verdict === 'likely'
+        ? first
+        : (bearing ?? first);
+    return { excerpts, fit, verdict, reason };
   };
 }

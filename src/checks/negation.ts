@@ -69,6 +69,8 @@ function deniedBy(clause: Word[], at: number): string[] {
   return termsIn(phrase.filter((word) => word !== clause[at] && !rest.includes(word))).slice(-2);
 }
 
+export const hasNegator = ({ words }: Reading): boolean => words.some((_, at) => isNegator(words, at));
+
 export function isNegated({ words }: Reading, word: Word): boolean {
   const at = words.indexOf(word);
   return [1, 2, 3, 4].some((back) => words[at - back]?.phrase === word.phrase && isNegator(words, at - back));
@@ -168,8 +170,3 @@ export function overstatementFault(statement: Reading, quote: Reading): Fault | 
   }
   return undefined;
 }
-
-/** Whether these words could take back, limit or attribute what is said next to them. */
-export const qualifies = ({ words, text }: Reading): boolean =>
-  KEEPS_DOUBT.test(text) ||
-  words.some((word, at) => isNegator(words, at) || isSoft(word) || KEEPS_CONDITION.has(word.lower));

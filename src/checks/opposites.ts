@@ -75,9 +75,6 @@ export const signalsFall = (word: Word): boolean =>
 /** The stems of the words that point the same way as this one. */
 export const synonymsOf = ({ term, lower }: Word): string[] => SYNONYMS.get(term || lower) ?? [];
 
-export const hasDirection = ({ words }: Reading): boolean =>
-  words.some((word) => word.term && polesOf(word).length > 0);
-
 function deniedTerm({ lower }: Word): string | undefined {
   return NEGATIVE_PREFIX.test(lower) && !NOT_NEGATIVE.test(lower)
     ? termsOfWord(lower.replace(NEGATIVE_PREFIX, ''))[0]
@@ -100,18 +97,17 @@ function comparedBy({ words }: Reading, word: Word): [Set<string>, Set<string>] 
   const clause = words.filter((other) => other.clause === word.clause);
   const [at, than] = [clause.indexOf(word), clause.findIndex((other) => other.lower === 'than')];
   if (than < at) return undefined;
-  const terms = (part: Word[]): Set<string> =>
-    new Set(part.filter(({ term, figure }) => term && !figure).map(({ term }) => term));
-  return [terms(clause.slice(0, at)), terms(clause.slice(than + 1))];
+  const [left, right] = [clause.slice(0, at), clause.slice(than + 1)].map((part) => part.map(({ term }) => term));
+  // A word on both sides, as in "Python 3.11 … than Python 3.10", tells them apart in no way.
+  const only = (mine: string[] = [], others: string[] = []): Set<string> =>
+    new Set(mine.filter((term) => term && !others.includes(term)));
+  return [only(left, right), only(right, left)];
 }
 
 function sidesSwapped(mine?: [Set<string>, Set<string>], theirs?: [Set<string>, Set<string>]): boolean {
   if (!mine || !theirs) return false;
-  const crossed = [countShared(mine[0], theirs[1]), countShared(mine[1], theirs[0])];
-  return (
-    Math.min(...crossed) > 0 &&
-    (crossed[0] ?? 0) + (crossed[1] ?? 0) > countShared(mine[0], theirs[0]) + countShared(mine[1], theirs[1])
-  );
+  const crossed = Math.min(countShared(mine[0], theirs[1]), countShared(mine[1], theirs[0]));
+  return crossed > countShared(mine[1], theirs[1]);
 }
 
 /** "Up" and "down" point somewhere only before a figure: "up 5%", "down from 12". */

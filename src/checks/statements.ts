@@ -2,9 +2,7 @@
 import { type Calculation, workOut } from './figures/arithmetic.ts';
 import { figuresGivenBy } from './figures/given.ts';
 import { accountForFigures } from './figures/veto.ts';
-import { hintsFor } from './hints.ts';
-import type { Judge } from './judge.ts';
-import type { Case, ModelJudge } from './model-judge.ts';
+import type { Case, Judge } from './judge.ts';
 import { isLifted, isVerbatim } from './verbatim.ts';
 import { read } from './wording.ts';
 
@@ -38,8 +36,16 @@ export interface CheckOptions {
   background?: string[];
 }
 
-/** What code makes of a statement: a ruling that is final, or a case for the judge. */
-export type Examination = { settled: Ruling } | { open: Case; lifted: boolean };
+/** What code makes of a statement. */
+export interface Examination {
+  verbatim: boolean;
+  /** Why it certainly fails. */
+  veto?: string;
+  /** Its words are a piece of a sentence that it cites. */
+  lifted: boolean;
+  /** The statement as the judge gets it. */
+  open: Case;
+}
 
 const LINK = /(?:https?:\/\/|\bwww\.)[^\s<>]*[^\s<>.,;:!?)”"'/]/gi;
 export const LIFTED = 'It is only part of a sentence of the source, and the rest may deny or limit it.';
@@ -47,60 +53,57 @@ export const LIFTED = 'It is only part of a sentence of the source, and the rest
 const headerOf = (paragraph = ''): string | undefined => /^(.*\|.*)\n/.exec(paragraph)?.[1];
 
 export function examine({ text, cited, paragraph, calculations = [] }: Statement, question: string): Examination {
-  if (cited.some(({ quote }) => isVerbatim(text, quote))) {
-    return { settled: { passed: true, support: 'verbatim', hints: [] } };
-  }
+  const open: Case = { text, cited, paragraph, hints: [], arithmetic: [] };
+  const plain: Examination = { verbatim: false, lifted: false, open };
+  if (cited.some(({ quote }) => isVerbatim(text, quote))) return { ...plain, verbatim: true };
   const given = [question, ...cited.flatMap(({ quote, context }) => [quote, context])];
   const link = text.match(LINK)?.find((address) => !given.some((source) => source.includes(address)));
-  if (link) return { settled: { passed: false, reason: 'It holds a link that its sources do not give.' } };
+  if (link) return { ...plain, veto: 'It holds a link that its sources do not give.' };
 
   const statement = read(text);
-  const workings = statement.figures.length > 0 ? calculations.map(workOut) : [];
+  const hasFigures = statement.figures.length > 0;
+  const workings = hasFigures ? calculations.map(workOut) : [];
   if (cited.length === 0) {
     const isUsed = (result: number): boolean => statement.figures.some(({ values }) => values.includes(result));
     const hints = workings.flatMap(({ error, results }) => (error && results.some(isUsed) ? error : []));
-    return { open: { text, cited, paragraph, hints, arithmetic: [] }, lifted: false };
+    return { ...plain, open: { ...open, hints } };
   }
 
   const header = headerOf(paragraph);
-  const givens =
-    statement.figures.length > 0
-      ? [...cited.flatMap(({ quote, context }) => figuresGivenBy(quote, context)), ...figuresGivenBy(question)]
-      : [];
-  const { veto, computed } = accountForFigures(statement, { givens, header, workings });
-  if (veto) return { settled: { passed: false, reason: veto } };
-
+  const givens = hasFigures
+    ? [...cited.flatMap(({ quote, context }) => figuresGivenBy(quote, context)), ...figuresGivenBy(question)]
+    : [];
+  const { veto, computed, derived } = accountForFigures(statement, { givens, header, workings });
   // A cell is meant to be a few of the source's words.
   const lifted = header === undefined && cited.some(({ quote }) => !quote.includes('|') && isLifted(text, quote));
-  const hints = hintsFor(statement, cited, { question, header, computed: [...computed.keys()] });
+  const worked = derived.map((figure) => `"${figure.text}"`).join(', ');
+  const hints = [
+    ...(lifted ? [LIFTED] : []),
+    ...(worked ? [`The source does not give ${worked} as such: work it out.`] : []),
+  ];
   const arithmetic = [...new Set([...computed.values()].map(({ shown }) => shown))];
-  return { open: { text, cited, paragraph, hints: lifted ? [LIFTED, ...hints] : hints, arithmetic }, lifted };
+  return { verbatim: false, veto, lifted, open: { ...open, hints, arithmetic } };
 }
 
-const unjudged = ({ cited, hints }: Case): Ruling => ({
-  passed: true,
-  support: cited.length > 0 ? 'matched' : 'reasoning',
-  hints,
-});
+function rulingOfCode({ verbatim, veto, open: { cited, hints } }: Examination): Ruling {
+  if (veto) return { passed: false, reason: veto };
+  return { passed: true, support: verbatim ? 'verbatim' : cited.length > 0 ? 'matched' : 'reasoning', hints };
+}
 
 /** Code alone. `verbatim` and a failure are final; `matched` and `reasoning` are still to be judged. */
-export function screen(statement: Statement, question: string): Ruling {
-  const examination = examine(statement, question);
-  return 'settled' in examination ? examination.settled : unjudged(examination.open);
-}
+export const screen = (statement: Statement, question: string): Ruling => rulingOfCode(examine(statement, question));
 
 /** A ruling for each statement, in order. With no judge none is above `matched`. The judge's errors propagate. */
 export async function checkStatements(statements: Statement[], options: CheckOptions): Promise<Ruling[]> {
   const { question, judge, background = [] } = options;
   const examinations = statements.map((statement) => examine(statement, question));
-  const cases = examinations.flatMap((examination) => ('open' in examination ? examination.open : []));
-  const opinions = judge ? await (judge as ModelJudge).rule(cases, { question, background }) : [];
+  const cases = examinations.flatMap(({ verbatim, veto, open }) => (verbatim || veto ? [] : open));
+  const opinions = judge ? await judge.rule(cases, { question, background }) : [];
   const opinionOn = new Map(cases.map((open, at) => [open, opinions[at]]));
   return examinations.map((examination): Ruling => {
-    if ('settled' in examination) return examination.settled;
-    const { open, lifted } = examination;
+    const { open, lifted, veto } = examination;
     const opinion = opinionOn.get(open);
-    if (!opinion) return lifted ? { passed: false, reason: LIFTED } : unjudged(open);
+    if (!opinion) return lifted && !veto ? { passed: false, reason: LIFTED } : rulingOfCode(examination);
     if (opinion.verdict !== 'supported') return { passed: false, reason: opinion.reason };
     return { passed: true, support: open.cited.length > 0 ? 'judged' : 'reasoning', hints: open.hints };
   });

@@ -24,7 +24,7 @@ export function isVerbatim(statement: string, quote: string): boolean {
   return [0, ...ends].some((start, at) => ends.slice(at).some((end) => spelling(shown.slice(start, end)) === wanted));
 }
 
-const wordsOf = (text: string): string[] => text.toLowerCase().match(/\p{sc=Han}|[\p{L}\p{M}\p{N}]+/gu) ?? [];
+const wordsOf = (text: string): string[] => text.toLowerCase().match(/[%\p{sc=Han}]|[\p{L}\p{M}\p{N}]+/gu) ?? [];
 
 /** Whether the statement's words stand in a row inside the quote, where the words around them may deny or limit them. */
 export function isLifted(statement: string, quote: string): boolean {

@@ -10,7 +10,7 @@ import { type Queries, sha256 } from './sql.ts';
 const MOST_COPIES = 5;
 
 /**
- * `cited` is a document's URL, the end of its path, an attachment's name, or its title. Newest first. Nobody else's
+ * `cited` is a document's URL, the end of its path, an attachment's name, or its title, which a comma and a heading may follow. Newest first. Nobody else's
  * page is ever returned, nor a public one.
  */
 export async function findOwnCopies(db: Queries, owner: string, cited: string): Promise<StoredPage[]> {
@@ -27,6 +27,6 @@ export async function findOwnCopies(db: Queries, owner: string, cited: string): 
     return getPages(db, await idsWhere(eq(pages.urlHash, sha256(normalUrl(cited)))));
   const ending = URL.parse(cited.replace(/^(?:\.{0,2}\/)+/, ''), 'file:///')?.pathname ?? cited;
   const attachment = `attachment:${encodeURIComponent(cited)}`;
-  const named = sql`(${pages.url} = ${attachment} or ${pages.title} = ${cited} or (${pages.url} like 'file:%' and right(${pages.url}, ${ending.length}) = ${ending}))`;
+  const named = sql`(${pages.url} = ${attachment} or starts_with(${`${cited},`}, ${pages.title} || ',') or (${pages.url} like 'file:%' and right(${pages.url}, ${ending.length}) = ${ending}))`;
   return getPages(db, await idsWhere(named));
 }

@@ -9,7 +9,7 @@ import type { ResearchResult } from '../domain/result.ts';
 import type { Match } from '../domain/service.ts';
 import { formatOf, writeExport } from '../operations/export.ts';
 import { localPath } from '../operations/local-paths.ts';
-import { byVerdict, describeAudit } from '../report/audit-text.ts';
+import { byVerdict, describeAudit, VERDICT_NAMES } from '../report/audit-text.ts';
 import { storedId } from './collect.ts';
 import { DETAILS_ROOM, itemsThatFit, PAGE_ROOM, pagesOfList, shrink } from './fit.ts';
 import { pageUri } from './resources.ts';
@@ -24,7 +24,7 @@ const matchText = ({ text, title, url, pageId, fetchedAt }: Match): string =>
   `${title} <${url}> (${pageUri(pageId)}, read ${fetchedAt.slice(0, 10)})\n${text}`;
 
 const claimText = ({ verdict, text, url, reason, quote }: Audit['claims'][number]): string =>
-  [`${verdict}: ${text}`, `  <${url}> ${reason}`, ...(quote ? [`  “${quote}”`] : [])].join('\n');
+  [`${VERDICT_NAMES[verdict]}: ${text}`, `  <${url}> ${reason}`, ...(quote ? [`  “${quote}”`] : [])].join('\n');
 
 /** One audit serves every repeat and page of a call for a while, so that none is paid for twice. */
 async function auditOf(
@@ -88,7 +88,7 @@ export const DOCUMENT_TOOLS: Tool[] = [
     name: 'verify-report',
     title: 'Verify a report',
     description:
-      'Audits any Markdown text against the web pages that it cites, by inline link, footnote or numbered source list. Each cited claim gets the passage that bears on it and a verdict, worst first: contradicted, not-found, unreachable, likely (the wording matches) or supported (word for word, or a model agreed). Use it on a draft of yours or on a report from elsewhere. It fetches the pages, may spend model credit, and opens no local file. If the status is "running", repeat the call to go on waiting.',
+      'Audits any Markdown text against the web pages that it cites, by link, footnote, number, or author and year. Each cited claim gets the passage that bears on it and a verdict, worst first: contradicted, not-found, unreachable, likely (unconfirmed: no model judged it, so read the quote) or supported (word for word, or a model agreed). Use it on a draft of yours or on a report from elsewhere. It fetches the pages, may spend model credit, and opens no local file, but uses your stored copies of documents. If the status is "running", repeat the call to go on waiting.',
     annotations: { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: true },
     schema: z.strictObject({
       markdown: markdown.describe('The report, with its citations'),
@@ -108,7 +108,7 @@ export const DOCUMENT_TOOLS: Tool[] = [
       const { warnings, usage } = shrink({ warnings: audit.warnings, usage: audit.usage }, DETAILS_ROOM);
       const nextStep = page < pages.length ? `Repeat this call with "page": ${page + 1} for more.` : null;
       const counts = Object.fromEntries(groups.map(([verdict, group]) => [verdict, group.length]));
-      const lines = [`${describeAudit(audit.claims)}.`, ...claims.map(claimText), ...warningLines(warnings), nextStep];
+      const lines = [...warningLines(warnings), `${describeAudit(audit.claims)}.`, ...claims.map(claimText), nextStep];
       const structured = {
         status: 'completed',
         claims,

@@ -4,7 +4,7 @@ import { isAbsolute, relative, resolve, sep } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { inputsAt } from '../documents/inputs.ts';
 import { parseDocument } from '../documents/parse.ts';
-import { messageOf, ResearchError } from '../domain/errors.ts';
+import { costsOneStep, messageOf, ResearchError } from '../domain/errors.ts';
 import { DAY_MS, isUrl } from '../domain/filters.ts';
 import type { KnowledgeBase } from '../domain/knowledge.ts';
 import type { Page } from '../domain/pages.ts';
@@ -50,7 +50,7 @@ function isUnder(folder: string, path: string): boolean {
 
 /** The file's real path. A path outside the folder gets one answer, whether or not it exists. */
 async function confinedPath(url: string, folder: string): Promise<string> {
-  const outside = cannotOpen(`Only files under the report's folder are opened. Put the report in a folder above it.`);
+  const outside = cannotOpen(`Only files under the report's folder are opened.`);
   try {
     const [path, root] = [fileURLToPath(url), await realpath(folder)];
     if (!isUnder(resolve(folder), path) && !isUnder(root, path)) throw outside;
@@ -65,17 +65,43 @@ async function confinedPath(url: string, folder: string): Promise<string> {
   }
 }
 
-/** Throws a `failed` error that says why the page cannot be read. Files are not stored. */
+async function openFile(url: string, folder: string | undefined, context: CallContext): Promise<Page> {
+  if (folder === undefined) throw cannotOpen('Files are opened only by `deep-research verify`, next to the report.');
+  const [file] = await inputsAt(await confinedPath(url, folder), false, context.warn);
+  if (!file) throw cannotOpen('It is not a file.');
+  return parseDocument(await file.load());
+}
+
+export interface CitedPlace {
+  /** As `pageAddress` gives it, or a document's title. */
+  url: string;
+  /** As the report has it. Null for a document that it names only by title. */
+  written: string | null;
+}
+
+/**
+ * The page, or else the caller's own stored copies of the document. Throws a `failed` error that says why there is
+ * neither. Files are not stored.
+ */
 export async function openCited(
-  address: string,
+  { url, written }: CitedPlace,
   folder: string | undefined,
   sources: PageSources,
   context: CallContext,
-): Promise<Page> {
-  if (isUrl(address)) return openWebPage(address, sources, context);
-  if (/^(?!file:)[a-z][\w+.-]+:/i.test(address)) throw cannotOpen('Only web pages and files can be read.');
-  if (folder === undefined) throw cannotOpen('Files are opened only by `deep-research verify`, next to the report.');
-  const [file] = await inputsAt(await confinedPath(address, folder), false, context.warn);
-  if (!file) throw cannotOpen('It is not a file.');
-  return parseDocument(await file.load());
+): Promise<Page[]> {
+  if (written !== null && isUrl(url)) return [await openWebPage(url, sources, context)];
+  const isFile = written !== null && !url.startsWith('attachment:');
+  if (isFile && /^(?!file:)[a-z][\w+.-]+:/i.test(url)) throw cannotOpen('Only web pages and files can be read.');
+  let failure = 'The report gives no link to it.';
+  try {
+    if (isFile) return [await openFile(url, folder, context)];
+  } catch (error) {
+    if (!costsOneStep(error)) throw error;
+    failure = error.message;
+  }
+  for (const cited of new Set([url, written?.replace(/#.*/s, '') ?? url])) {
+    const copies = (await sources.ownCopies?.(cited)) ?? [];
+    if (copies.length > 0) return copies;
+  }
+  throw cannotOpen(`${failure} You have no stored copy of it either; \`deep-research add\` stores one.`);
 }

@@ -1,11 +1,10 @@
 // Measures the product on a file of questions with the user's own keys: answers, citations and cost.
-import { costsOneStep, type Notice, noticeOf, ResearchError } from '../domain/errors.ts';
+import { costsOneStep, isBudgetReached, type Notice, noticeOf, ResearchError } from '../domain/errors.ts';
 import type { CallContext, Logger } from '../domain/providers.ts';
 import type { RequestOptions } from '../domain/request.ts';
 import type { ResearchResult, RunStatus } from '../domain/result.ts';
 import { LOCAL_CALLER, type OnCount, type Runs } from '../domain/service.ts';
 import { sum } from '../domain/usage.ts';
-import { BUDGET_REACHED } from '../research/budget.ts';
 import { type Grade, type Grader, grade, type Share, UNGRADED } from './evaluation-grade.ts';
 import type { Question } from './evaluation-questions.ts';
 
@@ -36,7 +35,11 @@ const RESEARCH_SHARE = 0.8;
 const MOST_FAILURES_IN_A_ROW = 3;
 
 const budgetSpent = (): ResearchError =>
-  new ResearchError('quota', BUDGET_REACHED, 'The budget is spent. Repeat the command with a larger one to continue.');
+  new ResearchError(
+    'quota',
+    'budget-reached',
+    'The budget is spent. Repeat the command with a larger one to continue.',
+  );
 
 /** Questions run one at a time, each within what the others left, so the budget holds. */
 export async function evaluate(
@@ -79,8 +82,8 @@ export async function evaluate(
     };
     if (status === 'failed' || status === 'cancelled') return ungraded(error?.message ?? `Its run was ${status}.`);
     return grade(question, report, grader, { maxCost: budget - spent, context, pay }).catch((failure: unknown) => {
+      if (isBudgetReached(failure)) throw budgetSpent();
       if (!costsOneStep(failure) || signal.aborted) throw failure;
-      if (failure.code === BUDGET_REACHED) throw budgetSpent();
       return ungraded(failure.message);
     });
   }

@@ -2,11 +2,11 @@
 import { z } from 'zod';
 import { askJson } from '../domain/ask-json.ts';
 import type { Audit } from '../domain/audit.ts';
-import { noticeOf } from '../domain/errors.ts';
+import { isBudgetReached } from '../domain/errors.ts';
 import type { CallContext, LanguageModel } from '../domain/providers.ts';
 import { type Spend, sum } from '../domain/usage.ts';
 import { needsAttention } from '../report/audit-text.ts';
-import { BUDGET_REACHED, Budget } from '../research/budget.ts';
+import { Budget } from '../research/budget.ts';
 import type { Question } from './evaluation-questions.ts';
 import { keptAnswers } from './kept-answers.ts';
 
@@ -80,7 +80,7 @@ async function gradeAnew(
         context.spend(entry);
       };
       return metered.generate(request, { ...callers, spend }).catch((error: unknown) => {
-        if (noticeOf(error).code === BUDGET_REACHED) shortfall = error;
+        if (isBudgetReached(error)) shortfall = error;
         throw error;
       });
     },

@@ -1,21 +1,24 @@
 // Audits anyone's report against the pages and files that it cites.
 import pLimit from 'p-limit';
-import { coverage } from '../checks/coverage.ts';
-import { type Support, weigh } from '../checks/find-support.ts';
-import { type JudgedPair, type JudgeVerdict, judgeSupport } from '../checks/judge.ts';
-import { isForeign, type Reading, read } from '../checks/wording.ts';
+import { shownExcerpts } from '../checks/excerpts.ts';
+import type { Support } from '../checks/find-support.ts';
+import type { Opinion } from '../checks/judge.ts';
+import type { Quoted } from '../checks/statements.ts';
 import type { Audit, AuditRequest, Verdict } from '../domain/audit.ts';
-import { costsOneStep, messageOf, type Notice, ResearchError, usageError } from '../domain/errors.ts';
+import { costsOneStep, type Notice, usageError } from '../domain/errors.ts';
+import { isUrl } from '../domain/filters.ts';
 import { normalUrl } from '../domain/normal-url.ts';
 import { inThisProcess, type RunJob } from '../domain/process-pool.ts';
 import type { CallContext, LanguageModel, Logger } from '../domain/providers.ts';
 import { type Spend, summariseUsage } from '../domain/usage.ts';
-import type { CitedClaim, CitedSource } from '../report/citations.ts';
-import { openCited, type PageSources, pageAddress } from './cited-pages.ts';
+import type { CitedClaim } from '../report/citations.ts';
+import { counted } from '../report/status-text.ts';
+import { type CitedPlace, openCited, type PageSources, pageAddress } from './cited-pages.ts';
 import type { KeptAnswers } from './kept-answers.ts';
 import { VERIFY_JOBS } from './verify-jobs.ts';
+import { judgeCases } from './verify-judge.ts';
 
-export type KeptRuling = JudgeVerdict;
+export type KeptRuling = Opinion;
 
 export interface Auditor extends PageSources {
   model: LanguageModel | null;
@@ -26,164 +29,187 @@ export interface Auditor extends PageSources {
   log: Logger;
 }
 
-/** One claim and one of its sources. */
-interface Citation {
+type Tools = Auditor & Required<Pick<Auditor, 'aside'>> & { context: CallContext };
+
+/** One claim and one of its sources, with the verdict so far. */
+interface Citation extends CitedPlace {
   claim: CitedClaim;
-  reading: Reading;
-  source: CitedSource;
-  url: string;
-  /** Why the source could not be read. */
-  failure?: string;
-  support?: Support;
-  /** The passages of all the claim's sources, when it takes them together to bear it out. */
-  together?: Support[];
-  ruling?: JudgeVerdict;
+  /** What the report says that the source says. */
+  quoted: string[];
+  /** False when its marker leads nowhere. */
+  isNamed: boolean;
+  verdict: Verdict;
+  reason: string;
+  excerpts: Quoted[];
+  isJudged?: boolean;
 }
 
 const LONGEST_REPORT = 1_000_000;
 const LONGEST_CLAIM = 2000;
 const MOST_PAGES = 500;
+const MOST_CITATIONS = 10_000;
 const PAGES_AT_ONCE = 8;
-const JUDGED_AT_ONCE = 100;
+/** So that no one step is too long for a shared server. */
+const CLAIMS_A_STEP = 250;
+const STYLES =
+  'links; footnotes; [1], [cite: 1], [Source 1] or raised numbers with a numbered list of sources; and (Author, 2021) with a list of references. A source needs a URL, a DOI or a file name.';
 
+const stepsOf = <Item>(items: Item[]): Item[][] =>
+  Array.from({ length: Math.ceil(items.length / CLAIMS_A_STEP) }, (_, at) =>
+    items.slice(at * CLAIMS_A_STEP, (at + 1) * CLAIMS_A_STEP),
+  );
+
+/** One for each of its pages, unreachable until the page is read. */
 function citationsOf(claim: CitedClaim, folder: string | undefined): Citation[] {
-  const reading = read(claim.text.slice(0, LONGEST_CLAIM));
   const byPage = new Map<string, Citation>();
-  for (const source of claim.sources) {
-    const url = source.address === null ? (source.marker ?? '') : pageAddress(source.address, folder);
-    const earlier = byPage.get(normalUrl(url))?.source.quoted;
-    const quoted = [earlier, source.quoted].filter(Boolean).join(' ') || undefined;
-    const failure = source.address === null ? `The report gives no link or file for ${url}.` : undefined;
-    byPage.set(normalUrl(url), { claim, reading, source: { ...source, quoted }, url, failure });
+  for (const { address, title, marker = '', quoted } of claim.sources) {
+    const url = address === null ? (title ?? marker) : pageAddress(address, folder);
+    const citation = byPage.get(normalUrl(url)) ?? {
+      ...{ claim, url, written: address, quoted: [], isNamed: Boolean(address ?? title), excerpts: [] },
+      ...{ verdict: 'unreachable', reason: `The report gives no link or file for ${url}.` },
+    };
+    if (quoted) citation.quoted.push(quoted.slice(0, LONGEST_CLAIM));
+    byPage.set(normalUrl(url), citation);
   }
   return [...byPage.values()];
 }
 
-/** Reads each page once, checks all that cite it, and lets it go. */
-async function checkPages(
-  citations: Citation[],
-  request: AuditRequest,
-  auditor: Auditor,
-  context: CallContext,
-): Promise<void> {
+/** Reads each page once, searches it for all that cite it, and lets it go. */
+async function searchPages(citations: Citation[], { folder, onProgress }: AuditRequest, tools: Tools): Promise<void> {
   const byPage = new Map<string, Citation[]>();
-  for (const citation of citations.filter(({ failure }) => !failure)) {
+  for (const citation of citations.filter(({ isNamed }) => isNamed)) {
     const key = normalUrl(citation.url);
     byPage.get(key)?.push(citation) ?? byPage.set(key, [citation]);
   }
-  const webPages = [...byPage.keys()].filter((key) => key.startsWith('http')).length;
+  const webPages = [...byPage.keys()].filter(isUrl).length;
   if (webPages > MOST_PAGES) {
     throw usageError(`The report cites ${webPages} web pages, and the limit is ${MOST_PAGES}. Verify it in parts.`);
   }
-  let done = 0;
-  request.onProgress?.(done, byPage.size);
-  await pLimit(PAGES_AT_ONCE).map(byPage.values(), async (citing) => {
-    context.signal.throwIfAborted();
-    try {
-      const page = await openCited(citing[0]?.url ?? '', request.folder, auditor, context);
-      const claims = citing.map(({ claim, source }) => ({
-        text: claim.text.slice(0, LONGEST_CLAIM),
-        quoted: source.quoted,
-      }));
-      const supports = await (auditor.aside ?? inThisProcess(VERIFY_JOBS))('searchPage', page, claims);
-      for (const [at, citation] of citing.entries()) citation.support = supports[at];
-    } catch (error) {
-      if (!costsOneStep(error)) throw error;
-      for (const citation of citing) citation.failure = error.message;
+  async function search(citing: Citation[]): Promise<void> {
+    const copies = await openCited(citing[0] as Citation, folder, tools, tools.context);
+    const remark = copies.some(({ partial }) => partial) ? ' Only part of the source could be read.' : '';
+    for (const step of stepsOf(citing.filter(({ claim }) => claim.text.length <= LONGEST_CLAIM))) {
+      const sought = step.map(({ claim: { text, paragraph }, quoted }) => ({ text, paragraph, quoted }));
+      const supports = await tools.aside('searchPage', copies, sought);
+      for (const [at, citation] of step.entries()) {
+        const { verdict, reason, excerpts } = supports[at] as Support;
+        Object.assign(citation, { verdict, excerpts, reason: verdict === 'not-found' ? reason + remark : reason });
+      }
     }
-    request.onProgress?.(++done, byPage.size);
+    for (const citation of citing.filter(({ claim }) => claim.text.length > LONGEST_CLAIM)) {
+      Object.assign(citation, {
+        verdict: 'not-found',
+        reason: `It is over ${LONGEST_CLAIM} characters, too long to check as one claim.`,
+      });
+    }
+  }
+  let done = 0;
+  onProgress?.(done, byPage.size);
+  await pLimit(PAGES_AT_ONCE).map(byPage.values(), async (citing) => {
+    tools.context.signal.throwIfAborted();
+    await search(citing).catch((error: unknown) => {
+      if (!costsOneStep(error)) throw error;
+      for (const citation of citing) if (citation.verdict === 'unreachable') citation.reason = error.message;
+    });
+    onProgress?.(++done, byPage.size);
   });
 }
 
-/** A sentence may take one figure from each of its sources. A source that adds nothing gets no credit. */
-function checkTogether(citations: Citation[]): void {
-  const supports = citations.flatMap(({ support }) => support ?? []);
-  const [first] = citations;
-  if (!first || supports.length < 2 || supports.some(({ support }) => support !== null)) return;
-  const covered = (some: Support[]): number =>
-    coverage(
-      first.reading,
-      some.map(({ quote }) => read(quote)),
-      { exact: true },
-    );
-  const joint = weigh(
-    first.reading,
-    supports.map(({ quote }) => quote).join(' … '),
-    supports.map(({ context }) => context).join(' … '),
-  );
-  if (joint.support === null && joint.kind !== 'unclear') return;
-  for (const citation of citations) {
-    const { support } = citation;
-    if (!support || covered(supports.filter((other) => other !== support)) === covered(supports)) continue;
-    citation.together = supports;
-    citation.support = { ...joint, quote: support.quote, context: support.context };
-  }
+type Ruled = Pick<Citation, 'verdict' | 'reason'>;
+
+/** A judge may overrule any hint of code's, but no veto. */
+function verdictFrom({ verdict, reason }: Opinion, veto: string | undefined): Ruled {
+  if (verdict === 'contradicted') return { verdict, reason: `A model found that the source differs: ${reason}` };
+  if (verdict === 'not-stated')
+    return { verdict: 'not-found', reason: `A model did not find all of it there: ${reason}` };
+  if (veto) return { verdict: 'not-found', reason: `A model accepted it, but code could not. ${veto}` };
+  return { verdict: 'supported', reason: `A model found that the source bears it out${reason ? `: ${reason}` : '.'}` };
 }
 
-const isTranslated = ({ claim, support }: Citation): boolean =>
-  Boolean(support) && isForeign(claim.text) !== isForeign(support?.quote ?? '');
-
-/** A model cannot overrule code on a figure, a name or a reversal, unless the two texts are in different languages. */
-const isOpen = (citation: Citation): boolean =>
-  citation.support?.support !== null || citation.support.kind === 'unclear' || isTranslated(citation);
-
-const pairOf = ({ claim, support, together }: Citation): JudgedPair => ({
-  claim: claim.header ? `(${claim.header}) ${claim.text}` : claim.text,
-  evidence: (together ?? [support as Support]).map(({ quote, context }) => `(${context}) ${quote}`),
-});
-
-async function judge(
-  citations: Citation[],
+/** A model's verdict on each claim against all the excerpts of its group. */
+async function judgeGroups(
+  groups: Citation[][],
   model: LanguageModel,
-  kept: Auditor['rulings'],
-  context: CallContext,
-): Promise<void> {
-  const doubtful = citations.filter(
-    (citation) =>
-      citation.support &&
-      citation.support.support !== 'verbatim' &&
-      (isOpen(citation) || verdictOf(citation).verdict === 'not-found'),
+  tools: Tools,
+): Promise<{ verdicts: (Ruled | undefined)[]; failure?: Notice }> {
+  const statements = groups.map((group) => {
+    const { text, paragraph } = (group[0] as Citation).claim;
+    return { text, paragraph, cited: group.flatMap(({ excerpts }) => excerpts) };
+  });
+  const examinations = (await Promise.all(stepsOf(statements).map((step) => tools.aside('examineAll', step)))).flat();
+  const cases = examinations.map(({ open }, at) => {
+    const opposed = groups[at]?.flatMap(({ verdict, reason }) => (verdict === 'contradicted' ? reason : [])) ?? [];
+    return { ...open, hints: [...open.hints, ...opposed] };
+  });
+  const { opinions, failure } = await judgeCases(cases, model, tools.rulings, tools.context);
+  return { verdicts: opinions.map((opinion, at) => opinion && verdictFrom(opinion, examinations[at]?.veto)), failure };
+}
+
+const isOpen = ({ verdict, excerpts }: Citation): boolean => verdict !== 'supported' && excerpts.length > 0;
+
+/** Judges each citation, and then the claims that no source bears out alone against all of theirs. Returns why it stopped. */
+async function judge(byClaim: Citation[][], model: LanguageModel, tools: Tools): Promise<Notice | undefined> {
+  const open = byClaim.flat().filter(isOpen);
+  const alone = await judgeGroups(
+    open.map((citation) => [citation]),
+    model,
+    tools,
   );
-  const keyOf = (citation: Citation): unknown => [model.names.fast, pairOf(citation)];
-  for (const citation of doubtful) citation.ruling = await kept?.find(keyOf(citation));
-  const waiting = doubtful.filter(({ ruling }) => !ruling);
-  for (let from = 0; from < waiting.length; from += JUDGED_AT_ONCE) {
-    const batch = waiting.slice(from, from + JUDGED_AT_ONCE);
-    try {
-      const rulings = await judgeSupport(model, batch.map(pairOf), context);
-      for (const [at, citation] of batch.entries()) {
-        citation.ruling = rulings[at] as JudgeVerdict;
-        await kept?.keep(keyOf(citation), citation.ruling);
-      }
-    } catch (error) {
-      if (!(error instanceof ResearchError) || context.signal.aborted) throw error;
-      const message = `${waiting.length - from} claims were checked by their wording alone: ${messageOf(error)}`;
-      return context.warn({ code: 'not-judged', message });
+  for (const [at, ruled] of alone.verdicts.entries())
+    Object.assign(open[at] as Citation, ruled, { isJudged: Boolean(ruled) });
+  if (alone.failure) return alone.failure;
+
+  const groups = byClaim
+    .filter((citations) => citations.every(({ verdict }) => verdict !== 'supported'))
+    .map((citations) => citations.filter((citation) => isOpen(citation) && citation.verdict !== 'contradicted'))
+    .filter((group) => group.length > 1);
+  const { verdicts, failure } = await judgeGroups(groups, model, tools);
+  const borne = groups.filter((_, at) => verdicts[at]?.verdict === 'supported');
+  const texts = borne.map((group) => ({
+    text: group[0]?.claim.text ?? '',
+    sources: group.map(({ excerpts }) => shownExcerpts(excerpts)),
+  }));
+  // A source that adds nothing gets no credit.
+  for (const [at, contributes] of (await tools.aside('contributions', texts)).entries()) {
+    for (const citation of borne[at]?.filter((_, index) => contributes[index]) ?? []) {
+      Object.assign(citation, {
+        verdict: 'supported',
+        reason: 'A model found that this source and its others bear it out together.',
+      });
     }
   }
+  return failure;
 }
 
-function verdictOf(citation: Citation): { verdict: Verdict; reason: string } {
-  const { failure, support, ruling, together } = citation;
-  const jointly = together ? ', together with its other sources' : '';
-  if (failure) return { verdict: 'unreachable', reason: failure };
-  if (!support) return { verdict: 'not-found', reason: 'Nothing in the source bears on it.' };
-  if (support.support === 'verbatim') return { verdict: 'supported', reason: 'The source says so word for word.' };
-  if (ruling === 'contradicted')
-    return { verdict: 'contradicted', reason: 'A model found that the source says otherwise.' };
-  if (ruling === 'supported' && isOpen(citation))
-    return { verdict: 'supported', reason: `A model found that the source bears it out${jointly}.` };
-  if (support.support === 'matched') {
-    return ruling
-      ? { verdict: 'not-found', reason: 'The wording is close, but a model found that it goes beyond the source.' }
-      : { verdict: 'likely', reason: `Its figures, names and wording match the source${jointly}.` };
+/** What the audit could not do, the gravest first. */
+function shortfallsOf(citations: Citation[], uncited: string[], failure: Notice | undefined): Notice[] {
+  const warnings: Notice[] = [];
+  if (!citations.some(({ isNamed }) => isNamed)) {
+    const cause =
+      citations.length > 0
+        ? "The report's citations lead to no link or file"
+        : 'No citation could be read in the report';
+    warnings.push({
+      code: 'no-citations',
+      message: `${cause}, so nothing was checked. These styles can be read: ${STYLES}`,
+    });
   }
-  if (isTranslated(citation) && !ruling)
-    return { verdict: 'not-found', reason: 'The source is in another language, which takes a model to compare.' };
-  return {
-    verdict: support.kind === 'contradicted' && !isTranslated(citation) ? 'contradicted' : 'not-found',
-    reason: support.reason,
-  };
+  const unjudged = citations.filter((citation) => isOpen(citation) && !citation.isJudged).length;
+  if (unjudged > 0 || failure) {
+    const what =
+      unjudged > 0
+        ? `No model judged ${counted(unjudged, 'claim')}, and words alone can pass a false one or miss a true one.`
+        : 'Claims with several sources were not judged against them together.';
+    warnings.push({
+      code: 'not-judged',
+      message: `${what} ${failure?.message ?? 'Read their quotes, or verify with a model.'}`,
+    });
+  }
+  if (citations.length > 0 && uncited.length > 0) {
+    const message = `Sentences with no citation of their own were not checked: ${uncited.length}, such as “${uncited[0]?.slice(0, 200)}”`;
+    warnings.push({ code: 'not-cited', message });
+  }
+  return warnings;
 }
 
 /** One entry for each cited claim and source. A source that cannot be read costs only its own entries. */
@@ -203,25 +229,25 @@ export async function auditReport(request: AuditRequest, auditor: Auditor): Prom
     spend: (entry) => spends.push(entry),
     warn: (notice) => warnings.push(notice),
   };
+  const tools: Tools = { ...auditor, aside: auditor.aside ?? inThisProcess(VERIFY_JOBS), context };
 
-  const { cited, uncited } = await (auditor.aside ?? inThisProcess(VERIFY_JOBS))('claimsIn', markdown);
+  const { cited, uncited } = await tools.aside('claimsIn', markdown);
+  if (cited.reduce((sum, { sources }) => sum + sources.length, 0) > MOST_CITATIONS) {
+    throw usageError(
+      `The report is over the limit of ${MOST_CITATIONS.toLocaleString('en')} citations. Verify it in parts.`,
+    );
+  }
   const byClaim = cited.map((claim) => citationsOf(claim, folder));
   const citations = byClaim.flat();
-  if (citations.length === 0) {
-    const message =
-      'The report cites nothing that can be checked. Cite with links, footnotes, or [1] and a numbered list of sources.';
-    warnings.push({ code: 'no-citations', message });
-  } else if (uncited.length > 0) {
-    const message = `Sentences with no citation of their own were not checked: ${uncited.length}, such as “${uncited[0]?.slice(0, 200)}”`;
-    warnings.push({ code: 'not-cited', message });
-  }
-  await checkPages(citations, request, auditor, context);
-  byClaim.forEach(checkTogether);
-  if (auditor.model) await judge(citations, auditor.model, auditor.rulings, context);
+  await searchPages(citations, request, tools);
+  const failure = auditor.model ? await judge(byClaim, auditor.model, tools) : undefined;
 
-  const claims = citations.map((citation) => {
-    const { verdict, reason } = verdictOf(citation);
-    return { text: citation.claim.text, url: citation.url, verdict, quote: citation.support?.quote ?? null, reason };
+  const claims = citations.map(({ claim: { text }, url, verdict, excerpts, reason }) => {
+    return { text, url, verdict, quote: shownExcerpts(excerpts) || null, reason };
   });
-  return { claims, warnings, usage: summariseUsage(spends) };
+  return {
+    claims,
+    warnings: [...shortfallsOf(citations, uncited, failure), ...warnings],
+    usage: summariseUsage(spends),
+  };
 }

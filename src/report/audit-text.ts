@@ -5,9 +5,9 @@ import { counted } from './status-text.ts';
 /** What to do about each verdict, the worst first. */
 export const VERDICT_ADVICE: Record<Verdict, string> = {
   contradicted: 'The source says otherwise. Correct or remove the claim.',
-  'not-found': 'The source does not say this. Find another source, or remove the claim.',
+  'not-found': 'It was not found in the source. Read the quote, then find another source or remove the claim.',
   unreachable: 'The source could not be read. Check the link, or check the claim yourself.',
-  likely: 'The wording matches, but no model confirmed the meaning. Read the quote.',
+  likely: 'No model judged it, and a false claim can share the words of a true one. Read the quote.',
   supported: 'The source says this.',
 };
 
@@ -15,7 +15,7 @@ export const VERDICT_NAMES: Record<Verdict, string> = {
   contradicted: 'contradicted',
   'not-found': 'not-found',
   unreachable: 'unreachable',
-  likely: 'likely, unconfirmed',
+  likely: 'likely but unconfirmed',
   supported: 'supported',
 };
 
@@ -30,5 +30,5 @@ export const byVerdict = (claims: Audit['claims']): [Verdict, Audit['claims']][]
 export const describeAudit = (claims: Audit['claims']): string =>
   [
     `${counted(claims.length, 'cited claim')} checked`,
-    ...byVerdict(claims).map(([verdict, group]) => `${group.length} ${verdict}`),
+    ...byVerdict(claims).map(([verdict, group]) => `${group.length} ${VERDICT_NAMES[verdict]}`),
   ].join(', ');

@@ -4,8 +4,6 @@ import type { ResolvedRequest } from '../domain/request.ts';
 import { type Spend, sum, summariseUsage } from '../domain/usage.ts';
 import { estimateTokens } from '../text/text.ts';
 
-export const BUDGET_REACHED = 'budget-reached';
-
 /** Research may use this share of each budget. The rest is kept back for the report. */
 const RESEARCH_SHARE = 0.65;
 /** The writer's model costs more than the reader's, so of a small sum the price of this is kept back, within reason. */

@@ -18,6 +18,10 @@ test('an abbreviated scale does not end a sentence', () => {
   ]);
 });
 
+test("a footnote's marker stays with its sentence", () => {
+  expect(sentencesOf('Entry is free.[^1] Meals are not.')).toEqual(['Entry is free.[^1]', 'Meals are not.']);
+});
+
 test('no punctuation makes the splitter throw or lose a word', () => {
   const unit = fc.constantFrom('Go', ' on', ' ', '.', '...', '?', '!', '"', '“', '”', "'", '(', ')', '。', '«', '»');
   fc.assert(

@@ -20,6 +20,8 @@ const SOURCES: Record<string, Quoted> = {
   supply: quoted('The motor draws 12 amps, and its lamp 5 mW.'),
   memory: quoted('The default is 4MB.', 'Settings > work_mem\nSets the memory of a sort.\n… A hash may use 64MB.'),
   speed: quoted('Version 3.11 is 25% faster than 3.10.'),
+  fares: quoted('| Fares | 3,700 |', 'The ferry\n(in thousands of US dollars)\n| Ferry | 2025 |'),
+  tidal: quoted('Tidal power costs 200 euros.', 'Costs\nWave power costs 310 euros at 12 sites.'),
   zero: quoted('The share may be 0% or 5%.'),
   pool: quoted('The pool holds 100 connections, and 30 threads serve it.'),
 };
@@ -70,6 +72,8 @@ describe('code alone', () => {
     ['Nimbus had revenue of $2.4 million.', 'nimbus'],
     ['Nimbus was founded in 1987.', 'nimbus'],
     ['Revenue was $3,418,700.', 'revenue'],
+    ['Fares were $3,700 in 2025.', 'fares'],
+    ['Tidal power costs 29 euros.', 'tidal'],
     ['Revenue was $3.4 million.', 'revenue'],
     ['The motor takes 12 volts.', 'supply'],
     ['The lamp takes 5 MW.', 'supply'],
@@ -91,11 +95,11 @@ describe('code alone', () => {
     expect([screen(cell('Revenue ($m)'), '').passed, screen(cell('Revenue'), '').passed]).toEqual([true, false]);
   });
 
-  test('a change in parentheses is negative', () => {
-    expect(screen(statement('Rail fell by 6.3%.', 'change'), '')).toMatchObject({ hints: [] });
-    expect(screen(statement('Rail grew by 6.3%.', 'change'), '')).toMatchObject({
-      hints: [expect.stringContaining('6.3%')],
+  test('a figure that is worked out, and only that, gets a hint', () => {
+    expect(screen(statement('Bolt is 40% cheaper, at $12.', 'acme bolt'), '')).toMatchObject({
+      hints: [expect.stringContaining('give "40%" as')],
     });
+    expect(screen(statement('Bolt never bills more than $12.', 'bolt'), '')).toMatchObject({ hints: [] });
   });
 
   test("an uncited statement's figures are never vetoed", () => {
@@ -129,7 +133,7 @@ describe('checkStatements', () => {
 
   test('the judge sees only what is open, and its reason names the part that fails', async () => {
     const { judge, requests } = scriptedJudge((line, field) => {
-      if (field === 'reasons') return 's2: the source calls this a misconception';
+      if (field === 'reasons') return 's2: E2 calls this a misconception';
       return /Ferries|regret/.test(line) ? 'not-stated' : 'supported';
     });
     const statements = [

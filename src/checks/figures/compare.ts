@@ -1,4 +1,4 @@
-// Holds each figure of a statement against those of its evidence.
+// Holds each figure of a claim against one passage, strictly, for an audit that no model judges.
 
 import { termsOf } from '../../text/terms.ts';
 import { matchesOf } from '../../text/text.ts';
@@ -6,15 +6,6 @@ import { signalsFall } from '../opposites.ts';
 import { countShared, type Evidence, type Fault, neighbours, type Reading, type Word } from '../wording.ts';
 import type { Figure } from './find.ts';
 import { anyOf, PERCENT, SCALE_LETTERS, SCALES, TIMES, UNITS } from './numbers.ts';
-
-export interface FigureOptions {
-  /** Figures that the statement may use as they are, such as the results of its arithmetic. */
-  computed?: Figure[];
-  /** Its words cannot be compared with those of the evidence. */
-  translated?: boolean;
-  /** It may count and subtract by itself: "three of these options", "undercuts it by $8". */
-  mayCount?: boolean;
-}
 
 /** A figure where it stands. */
 interface Mention {
@@ -45,7 +36,7 @@ const side = ({ bound }: Figure): number =>
   bound === 'above' || bound === 'at least' ? 1 : bound && bound !== 'about' ? -1 : 0;
 
 /** Whether `stated` is `actual`, honestly rounded. Both are in the stated figure's own scale and unit. */
-export function roundsTo(actual: number, stated: number, figure: Figure): boolean {
+function roundsTo(actual: number, stated: number, figure: Figure): boolean {
   if (equal(stated, actual)) return true;
   const [gap, error] = [Math.abs(stated - actual), Math.abs(stated - actual) / actual];
   const decimals = Number.isInteger(stated)
@@ -110,24 +101,16 @@ function datesFit(claim: Figure, found: Figure): boolean {
   return claim.values.some((date) => found.values.some((other) => date === other || date === other - (other % 100)));
 }
 
-function fits(claim: Mention, found: Mention, translated: boolean): boolean {
+function fits(claim: Mention, found: Mention): boolean {
   const [stated, actual] = [claim.figure, found.figure];
-  if (stated.kind === 'date' || actual.kind === 'date') {
-    const parts = ({ kind, values }: Figure): number[] =>
-      kind === 'date' ? values.flatMap((date) => [date % 100, Math.floor(date / 100)]) : values;
-    return (
-      datesFit(stated, actual) ||
-      (translated && stated.kind !== actual.kind && parts(stated).some((part) => parts(actual).includes(part)))
-    );
-  }
+  if (stated.kind === 'date' || actual.kind === 'date') return datesFit(stated, actual);
   if (stated.kind === 'label' && actual.digits.includes('.'))
     return `${actual.digits}.`.startsWith(`${stated.digits}.`);
   if (stated.kind === 'year' && stated.text.endsWith('s'))
     return actual.kind === 'year' && actual.digits.startsWith(stated.digits.slice(0, 3));
   const around = `${found.source?.context.text ?? ''} ${found.reading.text}`;
-  const unknownUnit = translated && !(stated.unit && actual.unit);
-  if (!unknownUnit && !unitsFit(claim, found, around)) return false;
-  if (!translated && !signsFit(claim, found)) return false;
+  if (!unitsFit(claim, found, around)) return false;
+  if (!signsFit(claim, found)) return false;
 
   const header = (actual.scale === 1 && HEADER_SCALE.exec(around)?.[1]?.toLowerCase()) || '';
   const scales = [actual.scale, SCALES.get(header) ?? SCALE_LETTERS[header] ?? actual.scale];
@@ -135,15 +118,12 @@ function fits(claim: Mention, found: Mention, translated: boolean): boolean {
   const conversions =
     stated.unit?.dimension === 'data' ? [conversion, 1000 ** (Math.log2(conversion) / 10)] : [conversion];
   const sameThing = Boolean(stated.unit && actual.unit) || (nounOf(claim) !== '' && nounOf(claim) === nounOf(found));
-  // In another language the scale and the "about" may be words that are not known here.
-  if (translated && stated.scale === 1 && nounOf(claim) && !stated.unit) scales.push(1);
-  const wanted = translated && !stated.bound ? { ...stated, bound: 'about' as const } : stated;
   const readings = actual.values.flatMap((value) =>
     scales.flatMap((scale) => conversions.map((by) => (value * scale * by) / stated.scale)),
   );
   return (
     (stated.values.length === 0 && stated.digits === actual.digits) ||
-    stated.values.some((value) => readings.some((reading) => amountFits(value, reading, wanted, actual, sameThing)))
+    stated.values.some((value) => readings.some((reading) => amountFits(value, reading, stated, actual, sameThing)))
   );
 }
 
@@ -159,16 +139,11 @@ function alike(a: Mention, b: Mention): boolean {
 }
 
 /** "Doubled", "40% cheaper" and "$8 more" can be read off two like figures of the evidence. */
-function comparesTwo(claim: Mention, found: Mention[], { translated, mayCount }: FigureOptions): boolean {
+function comparesTwo(claim: Mention, found: Mention[]): boolean {
   const { figure } = claim;
   const isRatio = figure.unit === TIMES || figure.unit === PERCENT;
   const comparative = COMPARATIVE.exec(beside(claim, 1)?.lower ?? '');
-  const isChange = (mention: Mention): boolean => beside(mention, -1)?.lower === 'by';
-  // A change or a share that the evidence states itself is not worked out anew.
-  const isOwnChange = translated
-    ? isRatio && !found.some((other) => alike(claim, other))
-    : mayCount && isChange(claim) && !found.some((other) => alike(claim, other) && (isRatio || isChange(other)));
-  if (figure.kind !== 'amount' || !(comparative || isOwnChange || (figure.spelled && isRatio))) return false;
+  if (figure.kind !== 'amount' || !(comparative || (figure.spelled && isRatio))) return false;
   const size = ({ values: [value = 0], scale, unit }: Figure): number => value * scale * (unit?.factor ?? 1);
   const amounts = found.filter((mention) => mention.figure.kind === 'amount').map((mention) => mention.figure);
   const outcomes = (low: Figure, high: Figure): number[] => {
@@ -181,7 +156,6 @@ function comparesTwo(claim: Mention, found: Mention[], { translated, mayCount }:
     }
     const [down, up] = [100 * (1 - less / more), 100 * (more / less - 1)];
     if (comparative?.[1] || comparative?.[2]) return [comparative[1] ? down : up];
-    if (isOwnChange && !translated) return [claim.reading.words.some(signalsFall) ? down : up];
     return comparative ? [down, up] : [down, 100 - down, up];
   };
   const stated = figure.spelled && !figure.bound ? { ...figure, bound: 'about' as const } : figure;
@@ -238,12 +212,11 @@ function rightfulFigure(claim: Mention, match: Mention, found: Mention[]): Menti
 }
 
 /** The first figure of the statement that its evidence does not give. */
-export function figureFault(statement: Reading, evidence: Evidence[], options: FigureOptions = {}): Fault | undefined {
-  const { computed = [], translated = false, mayCount = false } = options;
+export function figureFault(statement: Reading, evidence: Evidence[]): Fault | undefined {
   const stated = mentionsIn(statement);
   const quoted = evidence.flatMap((source) => mentionsIn(source.quote, source));
   const around = evidence.flatMap((source) => mentionsIn(source.context, source));
-  const unused = quoted.filter((found) => !stated.some((claim) => fits(claim, found, translated)));
+  const unused = quoted.filter((found) => !stated.some((claim) => fits(claim, found)));
   const differs = (claim: Mention, rival: Mention): Fault => ({
     kind: 'contradicted',
     reason: `It says "${claim.figure.text}" where the source says "${rival.figure.text}".`,
@@ -251,29 +224,21 @@ export function figureFault(statement: Reading, evidence: Evidence[], options: F
 
   for (const claim of stated) {
     const { figure } = claim;
-    const isResult = (result: Figure): boolean =>
-      fits(
-        claim,
-        { ...claim, figure: { ...result, unit: result.unit ?? figure.unit, negative: figure.negative } },
-        translated,
-      );
-    if (computed.some(isResult)) continue;
-    const matches = quoted.filter((found) => fits(claim, found, translated));
+    const matches = quoted.filter((found) => fits(claim, found));
     if (matches.length > 0) {
-      const rightful = translated ? [] : matches.map((match) => rightfulFigure(claim, match, quoted));
+      const rightful = matches.map((match) => rightfulFigure(claim, match, quoted));
       if (rightful[0] && rightful.every(Boolean)) return differs(claim, rightful[0]);
       continue;
     }
-    if (comparesTwo(claim, quoted, options)) continue;
+    if (comparesTwo(claim, quoted)) continue;
     const rival = unused.find((found) => alike(claim, found));
     // The context may supply a figure, but never one that stands in for the quote's own.
-    if (!rival && around.some((found) => fits(claim, found, translated))) continue;
+    if (!rival && around.some((found) => fits(claim, found))) continue;
     const isCount = figure.spelled && !figure.unit && figure.scale === 1 && (figure.values[0] ?? 0) <= 12;
     const isListed = evidence.some(
       ({ quote }) => quote.text.split(/,? (?:and|or) |, /).length >= (figure.values[0] ?? 0),
     );
-    if (isCount && !(rival && nounOf(claim)) && (mayCount || isListed || figure.kind === 'ordinal')) continue;
-    if (translated && figure.kind === 'date' && (figure.values[0] ?? 0) % 100 === 0) continue;
+    if (isCount && !(rival && nounOf(claim)) && (isListed || figure.kind === 'ordinal')) continue;
     const opposed = rival ?? unused.find((found) => found.word.term === claim.word.term);
     if (opposed && countShared(near(claim), near(opposed)) > 0) return differs(claim, opposed);
     return { kind: 'not-stated', reason: `The source does not give "${figure.text}".` };

@@ -13,10 +13,13 @@ interface Operand {
   /** In the base unit of its dimension. */
   size: number;
   unit?: Unit;
+  inTable: boolean;
 }
 
-const operandsOf = ({ figure: { values, unit }, scales, captioned }: Given): Operand[] =>
-  scales.slice(0, captioned ? 1 : 2).map((scale) => ({ size: (values[0] ?? 0) * scale * (unit?.factor ?? 1), unit }));
+const operandsOf = ({ figure: { values, unit }, scales, captioned, inTable }: Given): Operand[] =>
+  scales
+    .slice(0, captioned ? 1 : 2)
+    .map((scale) => ({ size: (values[0] ?? 0) * scale * (unit?.factor ?? 1), unit, inTable }));
 
 const isMoney = (unit?: Unit): boolean => unit?.dimension.startsWith('money') ?? false;
 
@@ -43,10 +46,11 @@ function* multiples(operands: Operand[]): Generator<number> {
   }
 }
 
-function* amounts(operands: Operand[], unit?: Unit): Generator<number> {
-  const like = operands.filter((operand) => !unit || alike(operand.unit, unit));
+function* amounts(operands: Operand[], unit: Unit | undefined, periods: number[]): Generator<number> {
+  // A bare number in prose is a count. In a table it may be money whose sign stands in the first row.
+  const like = operands.filter((operand) => !unit || (alike(operand.unit, unit) && (operand.unit || operand.inTable)));
   for (const [at, a] of like.entries()) {
-    for (const period of PERIODS) yield* [a.size * period, a.size / period];
+    for (const period of periods) yield* [a.size * period, a.size / period];
     for (const b of operands) {
       if (a === b) continue;
       if (b.unit === PERCENT) {
@@ -54,8 +58,9 @@ function* amounts(operands: Operand[], unit?: Unit): Generator<number> {
         yield* [share, 1 + share, 1 - share].flatMap((factor) => [a.size * factor, a.size / factor]);
       }
       const count = b.size / (b.unit?.factor ?? 1);
-      yield* [a.size * count, a.size / count];
-      if (alike(a.unit, b.unit)) yield* [a.size + b.size, a.size - b.size, (a.size + b.size) / 2];
+      // Euros by euros are not euros.
+      if (!unit || !b.unit || !alike(b.unit, unit)) yield* [a.size * count, a.size / count];
+      if (like.includes(b) && alike(a.unit, b.unit)) yield* [a.size + b.size, a.size - b.size, (a.size + b.size) / 2];
     }
     if (like.length > MOST_FOR_SUMS_OF_THREE) continue;
     for (const [next, b] of like.slice(at + 1).entries()) {
@@ -74,8 +79,8 @@ function* temperatures(operands: Operand[], unit: Unit): Generator<number> {
   }
 }
 
-/** The values, in the unit of `wanted` and without its scale, that follow from `givens` in one step. */
-export function* derivedFor({ unit }: Figure, givens: Given[]): Generator<number> {
+/** The values, in the unit of `wanted` and without its scale, that follow from `givens` in one step. `perPeriod` allows a year's for a month's. */
+export function* derivedFor({ unit }: Figure, givens: Given[], perPeriod: boolean): Generator<number> {
   const operands = givens
     .filter(({ figure }) => figure.kind === 'amount')
     .slice(0, MOST_OPERANDS)
@@ -86,7 +91,7 @@ export function* derivedFor({ unit }: Figure, givens: Given[]): Generator<number
     for (const points of shares(operands)) yield points / unit.factor;
     return;
   }
-  for (const size of amounts(operands, unit)) yield size / (unit?.factor ?? 1);
+  for (const size of amounts(operands, unit, perPeriod ? PERIODS : [])) yield size / (unit?.factor ?? 1);
   if (unit) yield* temperatures(operands, unit);
   // A table's cell, or a word of another language, may leave the unit unseen.
   else yield* shares(operands);

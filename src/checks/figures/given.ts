@@ -82,8 +82,8 @@ export function figuresGivenBy(...texts: string[]): Given[] {
   });
 }
 
-/** Its sizes without its unit. `asMoney` holds it to its caption. */
+/** Its sizes without its unit. `asMoney` holds it to its caption. A row too short to show its language may group digits with a point. */
 export const sizesOf = ({ figure, scales, captioned }: Given, asMoney = false): number[] =>
-  readingsOf(figure).flatMap((value) =>
+  (figure.digits.includes('.') ? readingsOf(figure) : figure.values).flatMap((value) =>
     scales.slice(0, captioned && asMoney ? 1 : undefined).map((scale) => value * scale),
   );

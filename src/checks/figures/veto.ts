@@ -1,6 +1,6 @@
 // Finds a figure that cannot have come from a statement's evidence. Whatever might have is left to the judge.
 import { countShared, isForeign, type Reading } from '../wording.ts';
-import { FACTORS, type Working } from './arithmetic.ts';
+import type { Working } from './arithmetic.ts';
 import { derivedFor } from './derive.ts';
 import type { Figure } from './find.ts';
 import { type Given, scalesNamedIn, sizesOf } from './given.ts';
@@ -18,13 +18,18 @@ export interface FigureAccount {
   veto?: string;
   /** The figures that shown arithmetic gives. */
   computed: Map<Figure, Working>;
+  /** Those that are not given, but that one step of arithmetic could give. */
+  derived: Figure[];
 }
 
 /** A writer counts this far by itself: "three options". */
 const SMALL_COUNT = 12;
+/** For percentages and changes of unit. Arithmetic may use these, and small counts, without citing them. */
+const FACTORS = new Set([24, 30, 52, 60, 100, 365, 1000, 1024, 3600, 8760, 1e6, 1e9]);
 const THOUSANDS = [1, 1e3, 1e6, 1e9];
 /** A worked example may choose its own count: "a team of 25 would pay". */
 const SUPPOSES = /\b(?:if|would|suppos\w+|assum\w+|say|e\.g|for (?:an?|example|instance))\b/i;
+const PER_PERIOD = /\b(?:year|annu|quarter|month|week|da(?:y|ily)|hour|minute|second)/i;
 const ALL_UNITS = [...new Set(UNITS.values())];
 
 /** "$" is also Canada's and Australia's sign, and whether a change is in percent or in points is for the judge. */
@@ -131,24 +136,32 @@ export function accountForFigures(statement: Reading, { givens, header, workings
   function isDerived(figure: Figure): boolean {
     if (figure.kind === 'year') return false;
     const readings = header === undefined ? figure.values : readingsOf(figure);
-    for (const size of derivedFor(figure, operands)) if (size > 0 && states(figure, size, readings)) return true;
+    for (const size of derivedFor(figure, operands, foreign || PER_PERIOD.test(`${header} ${statement.text}`)))
+      if (size > 0 && states(figure, size, readings)) return true;
     return false;
   }
 
   const computed = new Map<Figure, Working>();
+  const derived: Figure[] = [];
   for (const figure of statement.figures) {
     if (givens.some((given) => isGiven(figure, given))) continue;
+    if (isLoose(figure)) continue;
     const giving = workings.filter(({ results }) =>
       results.some((result) => atAnyScale(figure, result) || (figure.unit === PERCENT && states(figure, 100 * result))),
     );
     const sound = giving.find((working) => !faultOf.get(working));
-    if (sound) computed.set(figure, sound);
-    if (sound || isLoose(figure)) continue;
+    if (sound) {
+      computed.set(figure, sound);
+      continue;
+    }
     const wrong = giving.find(({ error }) => error);
-    if (!wrong && isDerived(figure)) continue;
+    if (!wrong && isDerived(figure)) {
+      derived.push(figure);
+      continue;
+    }
     const [shown] = wrong ? [wrong] : giving;
-    const reason = `"${figure.text}" is not in the quotes that it cites, at that scale and unit, and does not follow from their figures.`;
-    return { veto: (shown && faultOf.get(shown)) || reason, computed };
+    const reason = `"${figure.text}" is not in the quotes that it cites, at that scale and unit, and does not follow from their figures in one step.`;
+    return { veto: (shown && faultOf.get(shown)) || reason, computed, derived };
   }
-  return { computed };
+  return { computed, derived };
 }

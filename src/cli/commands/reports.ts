@@ -1,5 +1,5 @@
 // The commands that check and convert reports.
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { z } from 'zod';
 import type { Audit } from '../../domain/audit.ts';
@@ -9,7 +9,7 @@ import { requestSchema } from '../../domain/request.ts';
 import { LOCAL_CALLER } from '../../domain/service.ts';
 import type { Evaluation } from '../../operations/evaluate.ts';
 import { localPath, withLocalPaths } from '../../operations/local-paths.ts';
-import { byVerdict, describeAudit, needsAttention, VERDICT_ADVICE } from '../../report/audit-text.ts';
+import { byVerdict, describeAudit, needsAttention, VERDICT_ADVICE, VERDICT_NAMES } from '../../report/audit-text.ts';
 import { counted, describeUsage, dollars } from '../../report/status-text.ts';
 import { type CliCommand, defineCommand, EXIT, spellFlag } from '../command.ts';
 import { Progress } from '../progress.ts';
@@ -19,21 +19,31 @@ import { bold, clip, columnsOf, dim, styled, type Text, table, warningLines } fr
 
 /** Claims that need attention are shown whole, with their reason and quote. The rest take a line each, unless `all`. */
 function auditLines(claims: Audit['claims'], all: boolean): Text[] {
-  const row = (label: string, text: string): Text => [dim(`  ${label.padEnd(8)}`), clip(text, 600)];
+  const row = (label: string, text: string): Text => [dim(`  ${label.padEnd(8)}`), text];
   return byVerdict(claims).flatMap(([verdict, group]) => {
-    const color = verdict === 'contradicted' ? 'red' : needsAttention(verdict) ? 'yellow' : 'green';
-    const heading = [styled([color, 'bold'], `${verdict} (${group.length})`), `  ${VERDICT_ADVICE[verdict]}`];
+    const color = verdict === 'contradicted' ? 'red' : verdict === 'supported' ? 'green' : 'yellow';
+    const heading = [
+      styled([color, 'bold'], `${VERDICT_NAMES[verdict]} (${group.length})`),
+      `  ${VERDICT_ADVICE[verdict]}`,
+    ];
     if (verdict === 'supported' && !all)
       return [heading, ...group.map(({ text }) => `  ${clip(text, columnsOf(process.stdout) - 3)}`), ''];
     const rows = group.flatMap(({ text, url, reason, quote }) => [
-      row('Claim', text),
+      row('Claim', clip(text, 600)),
       [dim('  Source  '), url],
-      ...(quote ? [row('It says', `“${quote}”`)] : []),
+      ...(quote?.split('\n').map((line, at) => row(at === 0 ? 'It says' : '', line)) ?? []),
       ...(needsAttention(verdict) ? [row('Why', reason)] : []),
       '',
     ]);
     return [heading, ...rows];
   });
+}
+
+async function readReport(path: string): Promise<string> {
+  const isFile = path !== '-' && existsSync(localPath(path)) && statSync(localPath(path)).isFile();
+  if (!isFile) return readText(path);
+  const { reportText } = await import('../../operations/report-text.ts');
+  return reportText(localPath(path));
 }
 
 const share = ({ good, of }: { good: number; of: number }): string =>
@@ -60,15 +70,17 @@ function evaluationLines({ rows, questions, accuracy, citationSupport, judge, co
 
 export const REPORT_COMMANDS: CliCommand[] = [
   defineCommand({
-    usage: 'verify <report.md>',
+    usage: 'verify <report>',
     summary: "Check anyone's report against what it cites",
-    details: "Cited files are opened only under the report's folder. - reads stdin.",
-    examples: ['verify report.md', 'verify report.md --backend none --json'],
+    details:
+      "It takes Markdown, DOCX, PDF or HTML; - reads stdin. Cited files are read from the report's folder, or from your stored copies.",
+    examples: ['verify report.md', 'verify report.docx --strict', 'verify report.md --backend none --json'],
     options: requestSchema.pick({ backend: true, model: true }).extend({
       all: z.boolean().default(false).describe('Show the quotes of supported claims too'),
+      strict: z.boolean().default(false).describe('Exit 3 unless every claim is supported, and there is one'),
     }),
-    async run({ args: [path], options: { all, ...choice } }, session) {
-      const markdown = await readText(path);
+    async run({ args: [path], options: { all, strict, ...choice } }, session) {
+      const markdown = await readReport(path);
       const folder = path === '-' ? undefined : dirname(localPath(path));
       const audit = await Progress.during('Checking', async (progress) => {
         const request = {
@@ -80,11 +92,19 @@ export const REPORT_COMMANDS: CliCommand[] = [
         };
         return (await session.app()).verify(request, LOCAL_CALLER);
       });
+      const { claims, warnings } = audit;
+      const unread = warnings.filter(({ code }) => code === 'no-citations');
+      const fails = strict
+        ? claims.length === 0 || claims.some(({ verdict }) => verdict !== 'supported')
+        : claims.some(({ verdict }) => needsAttention(verdict));
       return {
         json: audit,
-        lines: [...auditLines(audit.claims, all), bold(describeAudit(audit.claims))],
-        notes: [...warningLines(audit.warnings), dim(describeUsage(audit.usage))],
-        exitCode: audit.claims.some(({ verdict }) => needsAttention(verdict)) ? EXIT.incomplete : EXIT.done,
+        lines: [...unread.map(({ message }) => bold(message)), ...auditLines(claims, all), bold(describeAudit(claims))],
+        notes: [
+          ...warningLines(warnings.filter((warning) => !unread.includes(warning))),
+          dim(describeUsage(audit.usage)),
+        ],
+        exitCode: fails ? EXIT.incomplete : EXIT.done,
       };
     },
   }),

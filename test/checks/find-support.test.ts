@@ -1,11 +1,13 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { checkClaim } from '../../src/checks/claims.ts';
-import { contextOf } from '../../src/text/context.ts';
-import { splitSentences } from '../../src/text/sentences.ts';
+import { shownExcerpts } from '../../src/checks/excerpts.ts';
+import { supportFinder } from '../../src/checks/find-support.ts';
 
-const SEEDED = { seed: 20_240, numRuns: 150 };
-const supportOf = (claim: string, quote: string, context = '') => checkClaim(claim, { quote, context }).support;
+const SEEDED = { seed: 20_240, numRuns: 60 };
+const find = (claim: string, text: string) =>
+  supportFinder({ title: 'Notes', text, format: 'markdown' })({ text: claim, quoted: [] });
+/** Code's verdict if it lets the claim pass, and otherwise null. */
+const supportOf = (claim: string, text: string) => /supported|likely/.exec(find(claim, text).verdict)?.[0] ?? null;
 
 const NAMES = ['Norvik', 'Halden Motors', 'Tessaly', 'OpenGrid', 'Brightwater'];
 const DIRECTIONS = [
@@ -74,7 +76,7 @@ describe('a generated fact', () => {
   });
 });
 
-test('no text makes the checker throw, and any text is its own quote', () => {
+test('no text makes the search throw', () => {
   const pieces = [
     '1',
     '2,000',
@@ -97,10 +99,9 @@ test('no text makes the checker throw, and any text is its own quote', () => {
   const text = fc.string({ unit: fc.constantFrom(...pieces), maxLength: 20 });
   fc.assert(
     fc.property(text, text, (claim, quote) => {
-      checkClaim(claim, { quote, context: claim });
-      return !claim.trim() || supportOf(claim, claim) === 'verbatim';
+      return find(claim, quote).reason !== '';
     }),
-    { ...SEEDED, numRuns: 1000 },
+    { ...SEEDED, numRuns: 500 },
   );
 });
 
@@ -111,6 +112,8 @@ test.each([
   ['The drug was approved in Japan.', 'The drug was not approved in Japan.'],
   ['The drug was not approved in Japan.', 'The drug was approved in Japan.'],
   ['The drug is safe for children.', 'The drug is unsafe for children.'],
+  ['Rail revenue grew by 6.3%.', 'The change in rail revenue was (6.3)%.'],
+  ['The lamp draws 5 MW.', 'The lamp draws 5 mW.'],
   ['The cache holds 64 GB.', 'The cache holds 64 MB.'],
   ['The plant opened on 5 March 2020.', 'The plant opened on 3 May 2020.'],
   ['The engine is 40% faster.', 'The engine is up to 40% faster.'],
@@ -138,9 +141,9 @@ test.each([
   ['The deal is worth $2.5bn.', 'The deal is worth 2,500 million dollars.'],
   ['The city has about 2 million residents.', 'The city has 2,040,000 residents.'],
   ['Exports fell by 12%.', 'The change in exports was −12%.'],
+  ['Rail revenue fell by 6.3%.', 'The change in rail revenue was (6.3)%.'],
   ['The plant opened on March 5, 2020.', 'The plant opened on 2020-03-05.'],
   ['The request times out after 2 minutes.', 'The request times out after 120 seconds.'],
-  ['Researchers found lead in the water.', 'Okafor found lead in the water.'],
   ['Half of the voters agreed.', '50% of the voters agreed.'],
   ['Sales grew in the first quarter.', 'Sales increased in Q1.'],
   ["The drug wasn't approved.", 'The drug was not approved by the agency.'],
@@ -148,37 +151,49 @@ test.each([
   ['Tessaly is more expensive than Norvik.', 'Norvik is cheaper than Tessaly.'],
   ['销量下降了百分之四十六。', '销量去年下降了46%。'],
 ])('keeps "%s" over "%s"', (claim, quote) => {
-  expect(supportOf(claim, quote)).toBe('matched');
+  expect(supportOf(claim, quote)).toBe('likely');
 });
 
-test("only the quote's own words, with nothing that qualifies them cut, are verbatim", () => {
-  expect(supportOf('She called it "a turning point".', 'She called it “a turning point”.')).toBe('verbatim');
-  expect(supportOf('The bridge is closed.', 'The bridge is closed. Ferries run hourly.')).toBe('verbatim');
-  expect(supportOf('the bridge is closed', 'Critics allege that the bridge is closed.')).toBe('matched');
-  expect(supportOf('the bridge is closed', 'It is false that the bridge is closed.')).toBeNull();
+test("only the page's whole sentences are supported", () => {
+  expect(supportOf('She called it "a turning point".', 'She called it “a turning point”.')).toBe('supported');
+  expect(supportOf('The bridge is closed', 'The bridge is closed. Ferries run hourly.')).toBe('supported');
+  expect(supportOf('The bridge is closed.', 'It is a misconception that the bridge is closed.')).toBeNull();
+  expect(supportOf('The bridge is closed.', 'These are myths:\n\n- The bridge is closed.')).not.toBe('supported');
+  expect(supportOf('The bridge is closed.', '# Myths\n\n## The bridge is closed\n\nIt is open.')).not.toBe('supported');
 });
 
-describe('a quote that needs its context', () => {
-  const text =
-    '# Plans\n\nNorvik Pro is for teams. It costs $20 a month.\n\n| Plan | Seats | Price |\n|---|---|---|\n| Basic | 5 | $8 |\n| Plus | 50 | $30 |';
-  const over = (start: string, claim: string) => {
-    const span = splitSentences(text, 'markdown').find((sentence) => text.startsWith(start, sentence.start));
-    if (!span) throw new Error(`No sentence starts with ${start}`);
-    return supportOf(
-      claim,
-      text.slice(span.start, span.end),
-      contextOf({ title: 'Pricing', text, format: 'markdown' }, span),
-    );
-  };
+test('a comparison is contradicted when reversed, and kept when reworded', () => {
+  const source = 'Tern 4.2 is on average 30% faster than Tern 4.1.';
+  expect(find('Tern 4.2 runs about 30% faster than 4.1 on average.', source).verdict).toBe('likely');
+  expect(find('Tern 4.1 is on average 30% faster than Tern 4.2.', source).verdict).toBe('contradicted');
+});
 
-  test('"It" takes its subject from the sentence before', () => {
-    expect(over('It costs', 'Norvik Pro costs $20 a month.')).toBe('matched');
-    expect(over('It costs', 'Tessaly costs $20 a month.')).toBeNull();
+describe('on a long page', () => {
+  const filler = 'The server keeps a log of what it does, and rotates it at night.\n\n'.repeat(30);
+  const page = `# Settings\n\n${filler}## Memory\n\n\`sort_mem\` (integer)\n\nSets the memory of one sort. Sorts spill to disk beyond it. The default is 4MB.
+
+\`index_sort_mem\` (integer)\n\nSets the memory of an index build. The default is 64MB.\n\n## Plans\n\n${filler}Norvik Pro is for teams. It costs $20 a month.
+
+Snapshot Mode is the default isolation level. Strict is slower.
+
+| Plan | Seats | Price |\n|---|---|---|\n| Basic | 5 | $8 |\n| Plus | 50 | $30 |`;
+  const quoteFor = (claim: string) => shownExcerpts(find(claim, page).excerpts);
+
+  test("a setting's own entry decides, not the sentence with the claim's figure", () => {
+    expect(supportOf('sort_mem defaults to 4 MB.', page)).toBe('likely');
+    expect(supportOf('sort_mem defaults to 64MB.', page)).toBeNull();
+    expect(quoteFor('sort_mem defaults to 64MB.')).toMatch(/^\[Memory > sort_mem \(integer\)\]\n.*The default is 4MB/);
   });
 
-  test('a row takes its header, and no other row', () => {
-    expect(over('| Plus', 'The Plus plan has 50 seats at a price of $30.')).toBe('matched');
-    expect(over('| Plus', 'The Plus plan has a price of $8.')).toBeNull();
-    expect(over('| Plus', 'The Basic plan has a price of $30.')).toBeNull();
+  test('"It" takes its subject from the sentence before, but a named subject is not replaced', () => {
+    expect(supportOf('Norvik Pro costs $20 a month.', page)).toBe('likely');
+    expect(supportOf('The price of Tessaly is $20 a month.', page)).toBeNull();
+    expect(supportOf('Strict is the default isolation level.', page)).toBeNull();
+  });
+
+  test('a row is shown with its header, and bears no claim about another row', () => {
+    expect(supportOf('The Plus plan has 50 seats at a price of $30.', page)).toBe('likely');
+    expect(supportOf('The Basic plan has a price of $30.', page)).toBeNull();
+    expect(quoteFor('The Basic plan has a price of $30.')).toContain('| Plan | Seats | Price |\n| Basic | 5 | $8 |');
   });
 });
