@@ -89,6 +89,7 @@ export function chooseExcerpts(
   figures: Figure[],
   named: Candidate[],
 ): Quoted[] {
+  if (blocksOf(page.text, page.format).length === 0) return [];
   const [best] = candidates;
   if (page.text.length <= (best ? SHORT_PAGE : ROOM)) return [quotedAt(page, { start: 0, end: page.text.length })];
   if (!best) return [];

@@ -19,12 +19,15 @@ export interface PageSources {
 
 const REUSE_MS = 7 * DAY_MS;
 
+/** A URL parser takes the `C:` of a Windows path for a scheme. */
+const DRIVE_LETTER = /^[a-z]:[\\/]/i;
+
 const cannotOpen = (reason: string): ResearchError => new ResearchError('failed', 'unreadable-file', reason);
 
 /** An address without the place within the page, and a file's as a `file:` URL where the folder is known. */
 export function pageAddress(written: string, folder: string | undefined): string {
   const base = folder === undefined ? undefined : pathToFileURL(`${resolve(folder)}${sep}`).href;
-  const url = URL.parse(written.replace(/^www\./, 'https://www.'), base);
+  const url = URL.parse(written.replace(/^www\./, 'https://www.').replace(DRIVE_LETTER, 'file:///$&'), base);
   if (!url) return written;
   // In a single-page site, a fragment such as `#/pricing` names another page.
   url.hash = /^#[!/]/.test(url.hash) ? url.hash.replace(/:~:.*/, '') : '';

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { hashOf } from '../domain/hash.ts';
+import { renameWhenFree } from '../domain/rename.ts';
 
 /** What a model was paid for outside any run, as small files named by a digest of the question. */
 export interface KeptAnswers<Answer> {
@@ -21,7 +22,7 @@ export function keptAnswers<Answer>(folder: string): KeptAnswers<Answer> {
       const draft = join(folder, randomUUID());
       await mkdir(folder, { recursive: true });
       await writeFile(draft, JSON.stringify(answer));
-      await rename(draft, fileOf(question));
+      await renameWhenFree(draft, fileOf(question));
     },
   };
 }

@@ -5,6 +5,7 @@ import { afterAll, describe, expect, test } from 'vitest';
 import type { AuditRequest } from '../../src/domain/audit.ts';
 import { ResearchError } from '../../src/domain/errors.ts';
 import type { LanguageModel } from '../../src/domain/providers.ts';
+import { pageAddress } from '../../src/operations/cited-pages.ts';
 import { keptAnswers } from '../../src/operations/kept-answers.ts';
 import { auditReport } from '../../src/operations/verify.ts';
 import { page } from '../knowledge/support.ts';
@@ -303,4 +304,8 @@ describe('with a model', () => {
       warnings: [{ code: 'not-judged' }],
     });
   });
+});
+
+test("a Windows path's drive is not taken for a scheme", () => {
+  expect(pageAddress('C:\\docs\\a.md', undefined)).toBe('file:///C:/docs/a.md');
 });
