@@ -106,7 +106,8 @@ function footnote(learning: Quoted, source: Source, labels: Labels): string {
   const [, ...headings] = readContext(context).place;
   const origin = [
     `${retraction(source, labels)}${sourceLink(source, learning)}`,
-    headings.length > 0 && literal(headings.at(-1) ?? ''),
+    // A sheet's heading is its name, which the link gives.
+    headings.length > 0 && !(learning.location && 'sheet' in learning.location) && literal(headings.at(-1) ?? ''),
     source.transcribed && labels.transcribed,
   ];
   const from = origin.filter(Boolean).join(', ');
