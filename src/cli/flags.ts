@@ -16,6 +16,7 @@ const VALUE_NAMES: Record<string, string> = {
   output: 'file',
   envFile: 'file',
   runIds: 'id',
+  followUp: 'run',
   runId: 'id',
   url: 'url|path',
   domain: 'host',

@@ -9,6 +9,7 @@ import { isUnderWay } from '../report/status-text.ts';
 import { type Output, type Session, spellFlag } from './command.ts';
 import { Progress } from './progress.ts';
 import { askQuestions, canAsk } from './prompts.ts';
+import { reviewPlan } from './review-plan.ts';
 import { interruptedOutput, runOutput } from './run-output.ts';
 
 /** What is left out falls back on the run's own options. */
@@ -55,7 +56,7 @@ export async function follow(
   return conclude(await execute(submit, detach, session), saving, session);
 }
 
-/** A person who watches a terminal is asked the clarifying questions. A script gets them only with `--clarify`. */
+/** A person who watches a terminal is asked what the run waits for. A script gets questions only with `--clarify`. */
 export async function startRun(
   task: Task,
   flags: { detach: boolean; yes?: boolean },
@@ -64,7 +65,8 @@ export async function startRun(
   const { detach, yes, ...request } = flags;
   const given = withLocalPaths(parseRequest(request, spellFlag));
   const attended = task.kind === 'research' && !detach && canAsk();
-  const clarify = !yes && (given.clarify || (attended && process.stdout.isTTY && !session.json));
+  const isWatched = attended && process.stdout.isTTY && !session.json;
+  const clarify = !yes && (given.clarify || (isWatched && !given.followUp && !given.plan));
   const run = (options: RequestOptions): Promise<ResearchResult> =>
     execute(
       ({ runs }, placement, onStoring) => runs.submit({ task, options, caller: LOCAL_CALLER, placement, onStoring }),
@@ -76,6 +78,16 @@ export async function startRun(
   let result = await run(options);
   if (result.status === 'needs-answers' && attended) {
     result = await run({ ...options, answers: await askQuestions(result.questions, session.signal) });
+  }
+  if (result.status === 'needs-approval' && isWatched && !yes) {
+    const { runId } = result;
+    const plan = await reviewPlan(result, session.signal);
+    if (plan)
+      result = await execute(
+        ({ runs }, placement) => runs.resume(runId, LOCAL_CALLER, placement, { plan }),
+        detach,
+        session,
+      );
   }
   const { save, formats, outputDir } = given;
   return conclude(result, { save, formats, outputDir }, session);

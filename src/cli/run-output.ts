@@ -1,6 +1,6 @@
 // How a run's result is shown: the report on stdout, and on stderr what became of it and what to do next.
 import type { ResearchResult, RunStatus } from '../domain/result.ts';
-import { counted, describeUsage, isUnderWay } from '../report/status-text.ts';
+import { counted, describeEstimate, describeUsage, isUnderWay } from '../report/status-text.ts';
 import { budgetThatStopped } from '../runs/budgets.ts';
 import { commandLine, EXIT, flagName, type Output } from './command.ts';
 import { bold, dim, errorLine, styled, type Text, warningLines } from './terminal.ts';
@@ -14,6 +14,7 @@ const EXIT_BY_STATUS: Record<RunStatus, number> = {
   partial: EXIT.incomplete,
   paused: EXIT.incomplete,
   'needs-answers': EXIT.incomplete,
+  'needs-approval': EXIT.incomplete,
   'needs-report': EXIT.incomplete,
   'no-evidence': EXIT.noEvidence,
 };
@@ -30,6 +31,8 @@ function nextStep({ runId, status, error }: ResearchResult): string | undefined 
       return 'Repeat the command with one --answers "…" for each question, in order, or with --yes to skip them.';
     case 'needs-report':
       return `Hand in its report with: ${commandLine(`submit report.md --run ${shortId(runId)}`)}`;
+    case 'needs-approval':
+      return `To approve the plan, run: ${resume}\nTo change it, add one --plan "…" for each sub-question that you want.`;
     case 'partial':
       return `To fill the gap, run: ${resume}`;
     case 'paused':
@@ -58,19 +61,26 @@ export function runOutput(result: ResearchResult): Output {
   const { runId, status, report, thinking, questions, relatedQuestions, searchSuggestions, warnings, error, files } =
     result;
   const next = nextStep(result);
-  const lines = report ? reportLines(report) : questions.map((question, index) => `${index + 1}. ${question}`);
+  const asked = status === 'needs-approval' ? (result.plan?.questions ?? []).map(({ text }) => text) : questions;
+  const lines = report ? reportLines(report) : asked.map((question, index) => `${index + 1}. ${question}`);
   return {
     json: result,
     lines: isUnderWay(status) ? [runId] : [...lines, ...(searchSuggestions ? ['', searchSuggestions] : [])],
     notes: [
       ...(thinking ? ['', bold("The model's reasoning"), dim(thinking)] : []),
       ...(relatedQuestions.length > 0
-        ? ['', bold('Related questions'), ...relatedQuestions.map((text) => `  ${text}`)]
+        ? [
+            '',
+            bold('Related questions'),
+            ...relatedQuestions.map((text) => `  ${text}`),
+            dim(`Ask next with: ${commandLine(`"…" --follow-up ${shortId(runId)}`)}`),
+          ]
         : []),
       ...(report ? [''] : []),
       ...warningLines(warnings),
       ...(error ? [status === 'failed' ? errorLine(error.message) : error.message] : []),
       summary(result),
+      ...(result.estimate ? [describeEstimate(result.estimate)] : []),
       ...files.map((file) => `Saved ${file}`),
       ...(next ? [next] : []),
     ],

@@ -16,6 +16,8 @@ export const CODES = [
   // A run's life
   'run-reused',
   'run-ended',
+  'earlier-run-gone',
+  'kept-off-the-web',
   'no-worker',
   'interrupted',
   'abandoned',

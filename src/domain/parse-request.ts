@@ -97,6 +97,7 @@ export function parseRequest(input: unknown, spell: Spell = asWritten): RequestO
   const options = {
     ...given,
     search: given.search?.length ? [...new Set(given.search)] : undefined,
+    plan: given.plan?.length ? given.plan : undefined,
     formats: [...new Set(given.formats)],
     domains: normalDomains(given.domains, spell('domains')),
     after: normalDate(given.after, spell('after')),

@@ -1,3 +1,6 @@
+export const MOST_SUB_QUESTIONS = 20;
+export const LONGEST_SUB_QUESTION = 400;
+
 export type QuestionStatus = 'open' | 'partial' | 'answered';
 
 /** One thing that a complete answer must settle. */
@@ -26,6 +29,12 @@ export interface Plan {
   deliverables: Deliverable[];
   /** The report's, as a BCP 47 tag. */
   language?: string;
-  /** How many rounds have been started. */
+  /** How many rounds have been started: 0 while it waits for approval, and all of them if none is needed. */
   round: number;
+  /** Its user wrote or approved it, so no assessment adds to it. */
+  isFixed?: boolean;
+  /** It follows up a report that private text went into, and so its own report is private text too. */
+  followsPrivateText?: boolean;
+  /** That report suggested this run's question. */
+  isQuestionPrivate?: boolean;
 }

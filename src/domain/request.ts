@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { LONGEST_SUB_QUESTION, MOST_SUB_QUESTIONS } from './plan.ts';
 import { BACKENDS, HOSTED_PROVIDERS, type HostedProvider, WEB_SEARCHES } from './provider-names.ts';
 
 export const FORMATS = ['md', 'pdf', 'docx', 'html', 'json'] as const;
@@ -18,6 +19,13 @@ export const requestSchema = z.strictObject({
   systemPrompt: z.string().max(2000).optional().describe('A persona or house style for the report'),
   clarify: z.boolean().default(false).describe('Ask up to three clarifying questions first'),
   answers: texts.optional().describe('Answers to the clarifying questions, in order'),
+  followUp: z.string().trim().max(64).optional().describe('Id of a run to go on from, with its evidence and sources'),
+  reviewPlan: z.boolean().optional().describe('Stop before any search, with the plan and an estimate'),
+  plan: z
+    .array(z.string().trim().min(2).max(LONGEST_SUB_QUESTION))
+    .max(MOST_SUB_QUESTIONS)
+    .optional()
+    .describe("Sub-questions to research, in place of the planner's"),
   language: z.string().trim().min(2).max(60).optional().describe("The report's language; by default the query's"),
   length: z
     .enum(['brief', 'standard', 'long'])
@@ -59,7 +67,7 @@ export const requestSchema = z.strictObject({
 
 /** A one-pass answer has no tree to shape. */
 export const askSchema = requestSchema
-  .omit({ depth: true, breadth: true, length: true, clarify: true, answers: true })
+  .omit({ depth: true, breadth: true, length: true, clarify: true, answers: true, reviewPlan: true, plan: true })
   .extend({
     hosted: z.enum(HOSTED_PROVIDERS).optional().describe("Return this provider's own searched answer, unchecked"),
   });
@@ -68,6 +76,7 @@ export const askSchema = requestSchema
 export const synthesisSchema = requestSchema
   .omit({ depth: true, breadth: true, existingLearnings: true, clarify: true, answers: true, search: true })
   .omit({ mode: true, domains: true, recency: true, after: true, before: true })
+  .omit({ followUp: true, reviewPlan: true, plan: true })
   .extend({
     runIds: texts.max(50).default([]).describe('Earlier runs whose findings to write from'),
     notes: texts.default([]).describe('Your own notes to write from'),
@@ -106,4 +115,10 @@ export const askTask = (hosted?: HostedProvider): Task =>
   hosted ? { kind: 'hosted', provider: hosted } : { kind: 'ask' };
 
 /** The run that this one goes on from, if any. */
-export const parentOf = ({ task }: { task: Task }): string | null => (task.kind === 'refresh' ? task.runId : null);
+export const parentOf = ({
+  task,
+  request,
+}: {
+  task: Task;
+  request: Pick<RequestOptions, 'followUp'>;
+}): string | null => (task.kind === 'refresh' ? task.runId : (request.followUp ?? null));

@@ -9,6 +9,7 @@ export type RunStatus =
   | 'queued'
   | 'running'
   | 'needs-answers'
+  | 'needs-approval'
   | 'needs-report'
   | 'paused'
   | 'completed'
@@ -16,6 +17,12 @@ export type RunStatus =
   | 'no-evidence'
   | 'failed'
   | 'cancelled';
+
+/** A run in one of these holds no worker and spends nothing, until its owner sends what it needs. */
+export const WAITING = ['needs-answers', 'needs-approval', 'needs-report'] as const;
+
+export const isWaiting = (status: RunStatus): boolean => WAITING.some((waiting) => waiting === status);
+
 export type Support = 'verbatim' | 'matched' | 'judged';
 export type Confidence = 'high' | 'medium' | 'low';
 export type Tier = 'authoritative' | 'reputable' | 'neutral' | 'questionable';
@@ -58,12 +65,23 @@ export interface ResultPlan {
   deliverables: string[];
 }
 
+/** The most that a run should take. `costUsd` is null when a price is unknown, and leaves out what credits cost. */
+export interface Estimate {
+  searches: number;
+  pages: number;
+  tokens: number;
+  costUsd: number | null;
+  credits: number;
+}
+
 /** What executing a run produces. */
 export interface Outcome {
   status: RunStatus;
   report: string;
   /** Null for a run that has not planned. */
   plan: ResultPlan | null;
+  /** With `needs-approval`. */
+  estimate?: Estimate;
   learnings: Learning[];
   sources: Source[];
   visitedUrls: string[];
@@ -94,7 +112,7 @@ export const emptyOutcome = (status: RunStatus, error: Notice | null = null): Ou
 export interface ResearchResult extends Outcome {
   runId: string;
   /** The run that this one refreshes or follows up. */
-  parentRunId?: string | null;
+  parentRunId: string | null;
   query: string;
   createdAt: string;
   request: ResolvedRequest;

@@ -32,8 +32,13 @@ export const budgetsSchema = z.strictObject({
 
 export type Budgets = z.output<typeof budgetsSchema>;
 
+/** What the faces take when a run is resumed. */
+export const continuationSchema = budgetsSchema.extend({
+  plan: shape.plan.unwrap().min(1).optional().describe('Sub-questions in place of those that wait for approval'),
+});
+
 /** What an owner may give a run as it goes on. What is left out stays as it was. */
-export type Continuation = Budgets & Pick<RequestOptions, 'answers'>;
+export type Continuation = Budgets & Pick<RequestOptions, 'answers' | 'plan'>;
 
 /** A result as one caller may see it: a teammate's has no budgets, tokens or cost. */
 export type RunResult = ResearchResult & Access;
@@ -102,7 +107,7 @@ export interface Runs {
   get(runId: string, caller: Caller): Promise<RunResult>;
   progress(runId: string, caller: Caller): Promise<RunProgress>;
   list(caller: Caller, limit: number): Promise<RunSummary[]>;
-  /** Only for the run's owner. A run that needs answers goes on with `answers`, or without any. */
+  /** Only for the run's owner. A run that waits goes on with `answers` or `plan`, or else as it stands. */
   resume(runId: string, caller: Caller, placement: Placement, changes?: Continuation): Promise<Submitted>;
   cancel(runId: string, caller: Caller): Promise<RunResult>;
   /** Only for the run's owner. Deletes it, their refreshes of it, and the documents that it alone read. */

@@ -4,7 +4,7 @@ import { describeAccess } from '../domain/privacy.ts';
 import type { Learning, ResearchResult, Source } from '../domain/result.ts';
 import { type Caller, LOCAL_CALLER, type RunResult } from '../domain/service.ts';
 import { describeLocation } from '../report/links.ts';
-import { counted, describeUsage, isDigest, isUnderWay } from '../report/status-text.ts';
+import { counted, describeEstimate, describeUsage, isDigest, isUnderWay } from '../report/status-text.ts';
 import { budgetThatStopped } from '../runs/budgets.ts';
 import { DETAILS_ROOM, itemsThatFit, pagesOfList, pagesOfText, REPLY_LIMIT, shrink, sizeOf } from './fit.ts';
 import { pageAt, reply, warningLines } from './tool.ts';
@@ -37,6 +37,8 @@ function nextStep({ runId, status, error, yours }: RunResult, { part, page }: Vi
   switch (status) {
     case 'needs-answers':
       return 'Put the questions to the user, then repeat the call with "answers", in order. An empty list skips them.';
+    case 'needs-approval':
+      return `Show the user the plan and the estimate. To approve, call ${get({ resume: true })}, adding "plan" to replace its sub-questions.`;
     case 'needs-report':
       return `The run waits for your report. Search on with find-evidence, or send it to submit-report, each with ${JSON.stringify({ runId })}.`;
     case 'partial':
@@ -58,6 +60,10 @@ function footer(details: Details, { learnings, sources }: ResearchResult): strin
     `Run ${runId}: ${status}. ${found}; ${describeUsage(usage)}.`,
     ...(error ? [`Cause: ${error.message}`] : []),
     ...questions.map((question, index) => `Question ${index + 1}: ${question}`),
+    ...(status === 'needs-approval'
+      ? (details.plan?.questions ?? []).map(({ id, text }) => `Sub-question ${id}: ${text}`)
+      : []),
+    ...(details.estimate ? [describeEstimate(details.estimate)] : []),
     ...warningLines(warnings),
     ...(files.length > 0 ? [`Saved: ${files.join(', ')}`] : []),
     ...(relatedQuestions.length > 0 ? [`Related: ${relatedQuestions.join(' | ')}`] : []),

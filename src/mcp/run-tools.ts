@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { usageError } from '../domain/errors.ts';
 import { parseRequest } from '../domain/parse-request.ts';
 import { askSchema, askTask, requestSchema, synthesisSchema, type Task } from '../domain/request.ts';
-import { budgetsSchema } from '../domain/service.ts';
+import { continuationSchema } from '../domain/service.ts';
 import { withLocalPaths } from '../operations/local-paths.ts';
 import { counted, dollars } from '../report/status-text.ts';
 import { collect, storedId, ticketFor, type Wait } from './collect.ts';
@@ -87,18 +87,21 @@ It spends the user's model and search credit, more with depth and breadth, and m
       runId: runId.optional().describe('The id that an earlier call returned. Leave it out to list recent runs'),
       page: pageField,
       part: z.enum(PARTS).default('report').describe('What to page through. thinking needs a run with showThinking'),
-      resume: z.boolean().default(false).describe('Continue a run that stopped early. This may spend credit'),
-      ...budgetsSchema.shape,
+      resume: z
+        .boolean()
+        .default(false)
+        .describe('Continue a run that stopped early, or approve its plan. This may spend credit'),
+      ...continuationSchema.shape,
       ...waiting,
     }),
-    run({ runId, resume: asked, page, part, responseFormat, waitSeconds, ...budgets }, call) {
+    run({ runId, resume: asked, page, part, responseFormat, waitSeconds, ...changes }, call) {
       const wait = { page, part, responseFormat, waitSeconds };
-      const resume = asked || Object.keys(budgets).length > 0;
+      const resume = asked || Object.keys(changes).length > 0;
       if (!runId && resume) throw usageError('resume needs the runId of the run to continue.');
       if (!runId) return recentRuns(call, wait);
       if (!resume) return collect(runId, wait, call);
-      const ticket = ticketFor(call, { resume: runId, budgets }, async (app) =>
-        app.runs.resume(await storedId(call, runId), call.caller, call.placement, budgets),
+      const ticket = ticketFor(call, { resume: runId, changes }, async (app) =>
+        app.runs.resume(await storedId(call, runId), call.caller, call.placement, changes),
       );
       return collect(ticket, wait, call);
     },

@@ -1,7 +1,7 @@
 // The phrases in which the CLI and the MCP server both describe a run.
 import type { SubQuestion } from '../domain/plan.ts';
 import type { Wait } from '../domain/providers.ts';
-import type { RunStatus } from '../domain/result.ts';
+import type { Estimate, RunStatus } from '../domain/result.ts';
 import type { RunProgress } from '../domain/service.ts';
 import { sum, type Usage } from '../domain/usage.ts';
 
@@ -26,6 +26,17 @@ export function describeUsage({ searches, pagesFetched, pagesReused, totalTokens
     dollars(costUsd),
   ];
   return parts.filter(Boolean).join(', ');
+}
+
+export function describeEstimate({ searches, pages, tokens, costUsd, credits }: Estimate): string {
+  const parts = [
+    counted(searches, 'search', 'searches'),
+    pages && counted(pages, 'page'),
+    tokens && counted(tokens, 'token'),
+    credits && counted(credits, 'search credit'),
+    dollars(costUsd),
+  ];
+  return `It should take at most: ${parts.filter(Boolean).join(', ')}.`;
 }
 
 type Search = RunProgress['nodes'][number];

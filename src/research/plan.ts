@@ -1,16 +1,26 @@
 // Makes the plan, and assesses it after each round. Here alone is decided what a prompt that writes web queries sees.
 import { isBudgetReached } from '../domain/errors.ts';
-import type { Plan, SubQuestion } from '../domain/plan.ts';
+import { MOST_SUB_QUESTIONS, type Plan, type SubQuestion } from '../domain/plan.ts';
+import type { ResolvedRequest } from '../domain/request.ts';
 import type { PlannedSearch, RunRecord, StoredSearch } from '../domain/run.ts';
 import { searchIdentity } from '../text/search-identity.ts';
+import { termsOf } from '../text/terms.ts';
 import { cleanText, oneLine } from '../text/text.ts';
-import type { Assessment, AssessRequest, Lead, ProposedPlan, Question, Reach } from './analysts/analyst.ts';
+import type {
+  Assessment,
+  AssessRequest,
+  Lead,
+  PlanRequest,
+  ProposedPlan,
+  Question,
+  Reach,
+} from './analysts/analyst.ts';
 import type { Evidence, QuotedFinding } from './findings.ts';
+import { spelledOut } from './follow-up-words.ts';
 import { type Ports, remembered } from './ports.ts';
 import { smallDocuments } from './seeds/documents.ts';
-import type { Seed } from './seeds/seed.ts';
+import type { Seed, Sown } from './seeds/seed.ts';
 
-const MOST_QUESTIONS = 20;
 const LONGEST_QUERY = 400;
 
 export interface Planned {
@@ -32,9 +42,10 @@ export const plainPlan = (question: string): Plan => ({
   round: 1,
 });
 
-/** A run that was stored without a plan has a tree of searches, whose levels are its rounds. */
+/** The plan that is under way. A run that was stored without a plan has a tree of searches, whose levels are its rounds. */
 export function storedPlan({ plan, nodes }: RunRecord, question: string): Plan | undefined {
-  const searches = nodes.filter(({ path }) => path !== '0');
+  if (plan?.round === 0) return undefined;
+  const searches = nodes.filter(({ path }) => !path.startsWith('0'));
   return (
     plan ?? (searches.length > 0 ? { ...plainPlan(question), round: Math.max(...searches.map(levelOf)) } : undefined)
   );
@@ -71,7 +82,7 @@ export function schedule(
 function withQuestions(known: SubQuestion[], texts: string[], isPrivate: boolean): SubQuestion[] {
   const questions = [...known];
   for (const text of texts.map(tidy)) {
-    if (!text || questions.length >= MOST_QUESTIONS || questions.some((other) => other.text === text)) continue;
+    if (!text || questions.length >= MOST_SUB_QUESTIONS || questions.some((other) => other.text === text)) continue;
     questions.push({
       id: questions.length + 1,
       text,
@@ -96,31 +107,93 @@ function linked(
   });
 }
 
-/** Sows the seed, and plans the first round from what that leaves open. */
-export async function makePlan(ports: Ports, seed: Seed): Promise<Planned> {
-  const { analyst, run, pages, context } = ports;
-  const sown = await seed.sow();
-  if (sown.plan) return { plan: sown.plan, searches: sown.searches };
+/**
+ * The sub-questions that the user set, or was shown. A line with a word that only private sub-questions had is
+ * private too, since a small edit of one still gives it away.
+ */
+function ownQuestions({ plan: lines, query }: ResolvedRequest, shown: Plan | null): SubQuestion[] | undefined {
+  if (!lines) return shown?.questions;
+  const termsIn = (isPrivate: boolean): string[] =>
+    (shown?.questions ?? []).flatMap((one) => (Boolean(one.private) === isPrivate ? termsOf(one.text) : []));
+  const open = new Set([...termsOf(query), ...termsIn(false)]);
+  const closed = new Set(termsIn(true).filter((term) => !open.has(term)));
+  const isPrivate = (line: string): boolean => termsOf(line).some((term) => closed.has(term));
+  return lines.reduce<SubQuestion[]>((known, line) => withQuestions(known, [line], isPrivate(line)), []);
+}
 
-  const [reach] = seed.reaches;
-  const documents = reach === 'web' ? [] : await pages.get(ports.documentIds.slice(0, MOST_QUESTIONS));
-  const request = { reach, searchCount: reach ? seed.breadth : 0, known: sown.known };
-  const proposed = await analyst
-    .plan({ ...request, documentTitles: documents.map(({ title }) => title) })
+/** One planner's proposal, for searches of this reach. */
+async function propose(
+  ports: Ports,
+  sown: Sown,
+  request: Pick<PlanRequest, 'reach' | 'searchCount' | 'maySuffice'>,
+  own?: SubQuestion[],
+): Promise<ProposedPlan> {
+  const { analyst, pages, context, earlier } = ports;
+  const isForWeb = request.reach === 'web';
+  const documents = isForWeb ? [] : await pages.get(ports.documentIds.slice(0, MOST_SUB_QUESTIONS));
+  return analyst
+    .plan({
+      ...request,
+      known: isForWeb ? sown.known : [...sown.known, ...(sown.knownPrivately ?? [])],
+      documentTitles: documents.map(({ title }) => title),
+      questions: own?.filter((question) => !isForWeb || !question.private).map(({ text }) => text),
+      earlierReport: isForWeb && earlier?.isPrivate ? undefined : earlier?.report,
+    })
     .catch((error: unknown): ProposedPlan => {
       if (!isBudgetReached(error)) throw error;
       context.log.warn({}, 'no budget for a plan, so the question is searched for as it stands');
       return { questions: [], deliverables: [], leads: [] };
     });
+}
 
-  const own = withQuestions([], proposed.questions, reach !== 'web');
-  const { deliverables, language } = proposed;
-  const plan = { ...plainPlan(run.request.query), ...(own.length > 0 && { questions: own }), deliverables, language };
-  const leads = linked(proposed.leads, { shown: [], added: proposed.questions }, plan.questions);
-  const wanted = leads.some(({ query }) => tidy(query)) ? leads : [{ query: run.request.query }];
+/** One search for each of the user's sub-questions comes first: the planner's, or else its own words. */
+function covering(own: SubQuestion[], leads: Lead[], reach: Reach): Lead[] {
+  const firsts = own.flatMap(
+    ({ id, text, private: isPrivate }) =>
+      leads.find(({ questionId }) => questionId === id) ??
+      (isPrivate && reach === 'web' ? [] : { query: text, questionId: id }),
+  );
+  return [...firsts, ...leads.filter(({ questionId }) => questionId !== undefined)];
+}
+
+/** Sows the seed, and plans the first round from what that leaves open. `shown` is a plan that waited for approval. */
+export async function makePlan(ports: Ports, seed: Seed, shown: Plan | null = null): Promise<Planned> {
+  const { run, earlier } = ports;
+  const sown = await seed.sow();
+  if (sown.plan) return { plan: sown.plan, searches: sown.searches };
+
+  const own = ownQuestions(run.request, shown);
+  const breadth = Math.max(seed.breadth, own?.length ?? 0);
+  const ask = (reach: Reach | undefined, maySuffice: boolean): Promise<ProposedPlan> =>
+    propose(ports, sown, { reach, searchCount: reach ? breadth : 0, maySuffice }, own);
+  // A private report is read by one planner, and the web queries are written by another.
+  const isParted = earlier?.isPrivate === true && seed.reaches[0] === 'web';
+  const reach = sown.suffices === 'surely' ? undefined : seed.reaches[isParted ? 1 : 0];
+  const proposed = await ask(reach, sown.suffices === 'perhaps');
+  const suffices = sown.suffices === 'surely' || proposed.suffices === true;
+  const forWeb = isParted && !suffices ? await ask('web', false) : undefined;
+
+  const questions =
+    own ?? withQuestions(withQuestions([], forWeb?.questions ?? [], false), proposed.questions, reach !== 'web');
+  const plan: Plan = {
+    ...plainPlan(run.request.query),
+    ...(questions.length > 0 && { questions }),
+    ...{ deliverables: proposed.deliverables, language: proposed.language },
+    ...(own && { isFixed: true }),
+    ...(earlier?.isPrivate && { followsPrivateText: true, isQuestionPrivate: earlier.isQuestionPrivate }),
+  };
+  if (suffices) return { plan: { ...plan, round: seed.rounds }, searches: [] };
+
   const searches = [...sown.searches];
   for (const where of seed.reaches) {
-    const options = { reach: where, count: seed.breadth, questions: plan.questions };
+    const { leads: given, questions: added } = (where === 'web' && forWeb) || proposed;
+    const leads = linked(given, { shown: [], added }, plan.questions).filter(({ query }) => tidy(query));
+    const wanted = own
+      ? covering(own, leads, where)
+      : leads.length > 0
+        ? leads
+        : [{ query: spelledOut(run, earlier).request.query }];
+    const options = { reach: where, count: breadth, questions: plan.questions };
     searches.push(...schedule(wanted, options, { earlier: [], beside: searches }));
   }
   return { plan, searches };
@@ -173,7 +246,14 @@ export async function assess(
   const local = reaches.includes('local')
     ? ({ reach: 'local', searchCount } as const)
     : { reach: undefined, searchCount: 0 };
-  const all = { questions: plan.questions, findings, searches, documents: await smallDocuments(ports), ...local };
+  const all = {
+    questions: plan.questions,
+    isFixed: plan.isFixed,
+    findings,
+    searches,
+    documents: await smallDocuments(ports),
+    ...local,
+  };
   const forWeb = reaches.includes('web')
     ? { ...publicPart(ports, plan, all), reach: 'web' as const, searchCount }
     : undefined;
@@ -184,7 +264,7 @@ export async function assess(
   ]);
 
   const withPublic = withQuestions(plan.questions, webRuling?.newQuestions ?? [], false);
-  const asked = withQuestions(withPublic, ruling.newQuestions, !isAllPublic);
+  const asked = plan.isFixed ? plan.questions : withQuestions(withPublic, ruling.newQuestions, !isAllPublic);
   const questions = asked.map((question) => ({
     ...question,
     ...ruling.rulings.find(({ id }) => id === question.id && id <= plan.questions.length),

@@ -6,6 +6,7 @@ import { hashOf } from '../domain/hash.ts';
 import type { CallContext, LanguageModel } from '../domain/providers.ts';
 import type { Analyst } from './analysts/analyst.ts';
 import type { Budget, Stage } from './budget.ts';
+import type { Earlier } from './earlier.ts';
 import type { RunPages } from './pages.ts';
 import type { Passages } from './passages.ts';
 
@@ -19,6 +20,8 @@ export interface Ports extends Readonly<Execution> {
   readonly passages: Passages;
   /** The pages of `from`, its URLs included. */
   readonly documentIds: number[];
+  /** Only a follow-up has it. */
+  readonly earlier?: Earlier;
 }
 
 /** What searching needs, whoever does the thinking. */

@@ -13,12 +13,15 @@ import { askToClarify } from './analysts/model/plan.ts';
 import { stagesOf } from './analysts/model/stages.ts';
 import { Budget } from './budget.ts';
 import { ClaimJudging } from './claims.ts';
+import { earlierOf } from './earlier.ts';
 import { type Evidence, evidenceOf } from './findings.ts';
+import { spelledOut } from './follow-up-words.ts';
 import { endWithoutEvidence, endWithReport, type Loss } from './outcome.ts';
 import { RunPages } from './pages.ts';
 import { Passages } from './passages.ts';
 import { assess, makePlan, type Planned, searchesInRound, storedPlan, withFindings } from './plan.ts';
 import { judgesOf, type Ports, remembered, unlessLost } from './ports.ts';
+import { awaitApproval, reviewedPlan } from './review.ts';
 import { Rounds } from './rounds.ts';
 import { readNamedPages, searchesOfLateDocuments } from './seeds/documents.ts';
 import { type Seed, seedOf } from './seeds/seed.ts';
@@ -53,7 +56,9 @@ async function start(ports: Ports, seed: Seed): Promise<Planned> {
 
   const stored = storedPlan(record, run.request.query);
   const late = await (stored && seed.catchUp ? seed.catchUp(record) : searchesOfLateDocuments(ports, record));
-  const { plan, searches } = stored ? { plan: stored, searches: late } : await makePlan(ports, seed);
+  const { plan, searches } = stored
+    ? { plan: stored, searches: late }
+    : await (record.plan ? reviewedPlan(ports, seed, record.plan) : makePlan(ports, seed));
   await journal.savePlan(plan, searches);
   await journal.setPhase('researching');
   return { plan, searches: [...(stored ? record.nodes.filter(({ status }) => status !== 'done') : []), ...searches] };
@@ -133,6 +138,7 @@ async function together<Parts extends Promise<unknown>[]>(
 export async function research(ports: Ports, losses: Loss[] = []): Promise<Outcome> {
   const { run, knowledge, context, model } = ports;
   const seed = await seedOf(ports);
+  if (run.request.reviewPlan) return awaitApproval(ports, seed);
   const [rounds, claims] = [new Rounds(ports), new ClaimJudging(ports)];
   const state = await researchInRounds(ports, seed, rounds, claims, seed.losses ?? losses).catch(
     async (error: unknown) => {
@@ -169,17 +175,25 @@ export async function executeRun(execution: Execution): Promise<Outcome> {
   const stages = model && stagesOf({ ...execution, model, budget }, (thought) => thoughts.push(thought));
   try {
     await journal.setPhase('planning');
+    const earlier = await earlierOf(execution, pages);
     const waitsForAnswers = run.request.clarify && !run.request.answers && run.task.kind === 'research';
     const questions = await journal.step('questions', async () =>
-      waitsForAnswers && stages ? askToClarify(run, stages.research) : [],
+      waitsForAnswers && stages ? askToClarify(run, stages.research, earlier?.questions) : [],
     );
     if (waitsForAnswers && questions.length > 0) return { ...emptyOutcome('needs-answers'), questions };
 
     const analyst = stages
-      ? createModelAnalyst({ run, journal, budget, stages, clarifyingQuestions: questions })
-      : createExtractiveAnalyst(run, knowledge);
+      ? createModelAnalyst({
+          run,
+          journal,
+          budget,
+          stages,
+          clarifyingQuestions: questions,
+          earlierQuestions: earlier?.questions,
+        })
+      : createExtractiveAnalyst(spelledOut(run, earlier), knowledge);
     const { documentIds, losses } = await readNamedPages(execution, pages);
-    const ports = { ...execution, analyst, judges: judgesOf(stages), budget, pages, documentIds };
+    const ports = { ...execution, analyst, judges: judgesOf(stages), budget, pages, documentIds, earlier };
     const outcome = await research({ ...ports, passages: new Passages(knowledge) }, losses);
     return { ...outcome, thinking: thoughts.join('\n\n') || null };
   } catch (error) {

@@ -6,6 +6,7 @@ import { hashOf } from '../domain/hash.ts';
 import { readsOwnMaterial, visibilityOf } from '../domain/privacy.ts';
 import type { CallContext } from '../domain/providers.ts';
 import { type Attachment, isQuick, type RequestOptions, type ResolvedRequest, type Task } from '../domain/request.ts';
+import { isWaiting } from '../domain/result.ts';
 import type { Caller, Submission } from '../domain/service.ts';
 import type { Spend } from '../domain/usage.ts';
 import { createMeter } from './meter.ts';
@@ -26,13 +27,16 @@ export interface Inputs extends Pick<NewRun, 'task' | 'documentIds' | 'images' |
 
 type Document = { id: number; hash: string; url: string };
 
+export function refuseUnfinished(run: StoredRun, step: string): void {
+  if (!isActive(run) && !isWaiting(run.status)) return;
+  throw usageError(`Run ${run.id} has not finished (it is ${run.status}). Let it finish, then ${step}.`);
+}
+
 function refuseAsSource(run: StoredRun, use: string): void {
   if (run.task.kind === 'hosted') {
     throw usageError(`Run ${run.id} is a provider's own answer, with no stored evidence to ${use}. Ask again instead.`);
   }
-  if (isActive(run) || run.status === 'needs-report' || run.status === 'needs-answers') {
-    throw usageError(`Run ${run.id} has not finished (it is ${run.status}). Let it finish, then ${use} it.`);
-  }
+  refuseUnfinished(run, `${use} it`);
 }
 
 /** The options of a run's refresh. Its files are found again when it is submitted. */
@@ -45,6 +49,7 @@ export function refreshOptions(run: StoredRun, caller: Caller): RequestOptions {
     attachments: [],
     outputDir: undefined,
     clarify: false,
+    reviewPlan: undefined,
     maxAgeDays: 0,
   };
 }
@@ -99,12 +104,24 @@ function namedApart(attachments: Attachment[]): Attachment[] {
   return [...contents].map(([name, base64]) => ({ name, base64 }));
 }
 
-export async function gatherInputs(submission: Submission, request: ResolvedRequest, parts: Parts): Promise<Inputs> {
+/** A follow-up keeps the documents as they were stored, apart from those that it was given anew. */
+async function documentIdsKept({ documentIds }: StoredRun, given: Document[], { knowledge }: Parts): Promise<number[]> {
+  if (given.length === 0) return documentIds;
+  const urls = new Set(given.map(({ url }) => url));
+  return (await knowledge.getPages(documentIds)).flatMap(({ id, url }) => (urls.has(url) ? [] : id));
+}
+
+export async function gatherInputs(
+  submission: Submission,
+  request: ResolvedRequest,
+  parts: Parts,
+  followed?: StoredRun,
+): Promise<Inputs> {
   const { task, options, caller } = submission;
   const meter = createMeter(request, parts);
   const { context, spends, warnings } = meter;
 
-  const earlier = await earlierRuns(task, caller, parts);
+  const earlier = followed ? [followed] : await earlierRuns(task, caller, parts);
   const [old] = task.kind === 'refresh' ? earlier : [];
   const { paths, kept } = old
     ? await documentsOfRefresh(old, caller, context.warn, parts)
@@ -134,7 +151,7 @@ export async function gatherInputs(submission: Submission, request: ResolvedRequ
   };
   return {
     task: parts.scrub({ ...task, ...particulars }),
-    documentIds: documents.map(({ id }) => id),
+    documentIds: [...(followed ? await documentIdsKept(followed, pages, parts) : []), ...documents.map(({ id }) => id)],
     images,
     warnings,
     spends,

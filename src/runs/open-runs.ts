@@ -15,7 +15,7 @@ import { createRunStates } from './store/states.ts';
 import { createSubmissions, type Submissions } from './submissions.ts';
 import { createWait } from './waiting.ts';
 
-type OpenRuns = Omit<Runs, 'submit'> & Pick<Submissions, 'submit'> & { close(): Promise<void> };
+type OpenRuns = Omit<Runs, 'submit'> & Pick<Submissions, 'submit' | 'followUp'> & { close(): Promise<void> };
 
 export function openRuns(options: RunsOptions, database: Database, knowledge: KnowledgeStore): OpenRuns {
   const reads = createRunReads(database);
@@ -24,7 +24,7 @@ export function openRuns(options: RunsOptions, database: Database, knowledge: Kn
   const { exclusively } = createLocks(database, options.log);
   const parts: Parts = { ...options, database, knowledge, reads, states, heartbeats, exclusively };
   const dispatcher = createDispatcher(parts);
-  const { submit, refresh, resume, takeOver } = createSubmissions(parts, dispatcher);
+  const { submit, followUp, refresh, resume, takeOver } = createSubmissions(parts, dispatcher);
   const results = createResults(parts);
   const untilSettled = createWait(parts, { takeOver, assertNotStuck: dispatcher.assertNotStuck });
 
@@ -47,6 +47,7 @@ export function openRuns(options: RunsOptions, database: Database, knowledge: Kn
       submit: async (...call) => awaitedOnClose((await guided()).submit(...call)),
     },
     submit,
+    followUp,
     refresh,
     resume,
     wait(runId, caller, { signal, onProgress } = {}) {

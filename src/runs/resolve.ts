@@ -77,6 +77,7 @@ export function modelsFor(task: Task, options: ModelChoice, resolver: Resolver):
 function searchesFor(task: Task, options: RequestOptions, { policy, providers }: Resolver): ResolvedRequest['search'] {
   if (task.kind === 'synthesize' || task.kind === 'hosted') return [];
   if (task.kind === 'refresh') return options.search ?? [];
+  if (options.followUp && options.search?.length === 0) return [];
   const chosen = options.search?.length ? options.search : undefined;
   if (!chosen && options.from.length + options.attachments.length > 0) return [];
   return [...new Set(providers.searchesFor({ ...options, search: chosen ?? policy.search }))];

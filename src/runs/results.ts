@@ -99,6 +99,7 @@ export function createResults({ reads, knowledge }: Parts): Pick<Runs, 'get' | '
         request: requestFor(run, caller),
         models: modelsUsed(run.spends),
         ...outcome,
+        ...(!seesBill(run, caller) && { estimate: undefined }),
         ...(unfinished && (await evidenceOf(run))),
         files: [],
         warnings: warning ? [...run.warnings, warning] : run.warnings,

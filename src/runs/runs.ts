@@ -18,6 +18,8 @@ export function createRuns(options: RunsOptions): Runs & { close(): Promise<void
 
   return {
     async submit(submission) {
+      // Its options are not known without the run before it.
+      if (submission.options.followUp) return (await open()).followUp(submission);
       const resolved = resolveRequest(submission, options);
       return (await open()).submit(submission, resolved);
     },

@@ -4,13 +4,23 @@ import type { z } from 'zod';
 import { DAY_MS, freshSince, isUrl } from '../domain/filters.ts';
 import { hashOf } from '../domain/hash.ts';
 import { type ResolvedRequest, requestSchema } from '../domain/request.ts';
+import { isWaiting } from '../domain/result.ts';
 import { BUDGETS } from '../domain/service.ts';
 import { isActive } from './standing.ts';
 import type { Candidate, NewRun } from './store/states.ts';
 
 const OUTPUT = ['save', 'outputDir', 'formats'] as const;
-/** `chooseRun` weighs the first three. The fingerprint holds what the others stand for: content, and model names. */
-const COMPARED_APART = ['maxAgeDays', 'clarify', 'answers', 'from', 'attachments', 'model'] as const;
+/** `chooseRun` weighs the first five. The fingerprint holds what the others stand for: content, and model names. */
+const COMPARED_APART = [
+  'maxAgeDays',
+  'clarify',
+  'answers',
+  'reviewPlan',
+  'plan',
+  'from',
+  'attachments',
+  'model',
+] as const;
 /** Release 0.1.0 hashed these, in this order, even at their defaults. Its stored runs are found only while this holds. */
 const ALWAYS_HASHED = [
   ...['query', 'depth', 'breadth', 'existingLearnings', 'goal', 'systemPrompt', 'language', 'length', 'effort'],
@@ -59,8 +69,19 @@ function isCurrent(run: Candidate, { request, task, knowledgeVersion }: NewRun, 
   return now.getTime() - run.updatedAt.getTime() < Math.max(CONTINUE_FOR_DAYS, request.maxAgeDays) * DAY_MS;
 }
 
+const samePlan = (one: ResolvedRequest, other: ResolvedRequest): boolean => isDeepStrictEqual(one.plan, other.plan);
+
+/** Whether the request could be the reply that the run waits for. */
+function isReplyTo(run: Candidate, { request }: NewRun): boolean {
+  if (!isWaiting(run.status) || (run.request.plan && !request.plan)) return false;
+  return run.status === 'needs-answers' || asksFirst(request) || sameAnswers(run.request, request);
+}
+
 function serves(run: Candidate, { request }: NewRun): boolean {
-  if (run.status === 'needs-answers') return false;
+  if (isWaiting(run.status) || !samePlan(run.request, request)) return false;
+  // Who asks to see the plan gets a run that stops for that, and who does not gets none that is about to.
+  if (request.reviewPlan ? !run.request.reviewPlan : run.request.reviewPlan && isActive(run) && run.attended)
+    return false;
   // An unfinished run comes before any question, whatever its owner answered the first time.
   if (asksFirst(request) && run.status !== 'completed') return true;
   const aboutToAsk =
@@ -74,11 +95,12 @@ export function chooseRun(found: Candidate[], wanted: NewRun, now: Date): Candid
   const current = found.filter(
     (run) => (run.owner === wanted.owner || run.status === 'completed') && isCurrent(run, wanted, now),
   );
-  return current.find((run) => serves(run, wanted)) ?? current.find(({ status }) => status === 'needs-answers');
+  return current.find((run) => serves(run, wanted)) ?? current.find((run) => isReplyTo(run, wanted));
 }
 
-export const stillNeedsAnswers = (run: Candidate, request: ResolvedRequest): boolean =>
-  run.status === 'needs-answers' && asksFirst(request);
+export const stillWaits = (run: Candidate, request: ResolvedRequest): boolean =>
+  (run.status === 'needs-answers' && asksFirst(request)) ||
+  (run.status === 'needs-approval' && request.reviewPlan === true && samePlan(run.request, request));
 
 const pick = (request: ResolvedRequest, names: readonly (keyof ResolvedRequest)[]): Partial<ResolvedRequest> =>
   Object.fromEntries(names.map((name) => [name, request[name]]));
@@ -88,7 +110,7 @@ export const withOutputOf = (stored: ResolvedRequest, request: ResolvedRequest):
   ...pick(request, OUTPUT),
 });
 
-/** A stored request as it is continued: with the new budgets and output options, and the answers it waited for. */
+/** A stored request as it is continued: with the new budgets and output options, and what it waited for. */
 export const continuedWith = (
   run: Pick<Candidate, 'request' | 'status'>,
   request: ResolvedRequest,
@@ -97,4 +119,6 @@ export const continuedWith = (
   ...pick(request, BUDGETS),
   clarify: run.request.clarify && request.clarify,
   answers: run.status === 'needs-answers' ? (request.answers ?? []) : run.request.answers,
+  reviewPlan: run.request.reviewPlan && request.reviewPlan,
+  plan: (isWaiting(run.status) && request.plan) || run.request.plan,
 });

@@ -1,23 +1,25 @@
 // How a run gets onto a queue: as a new one, or as the one that already serves the request.
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import type { Notice } from '../domain/errors.ts';
+import { type Notice, usageError } from '../domain/errors.ts';
 import { visibilityOf } from '../domain/privacy.ts';
 import type { ResolvedRequest, Task } from '../domain/request.ts';
 import { BUDGETS, type Placement, type Runs, type Submission, type Submitted } from '../domain/service.ts';
 import { storable } from '../domain/storable.ts';
 import { ceilingNotice, needsLargerBudget, underCeilings } from './budgets.ts';
 import type { Dispatcher } from './dispatcher.ts';
-import { gatherInputs, refreshOptions } from './inputs.ts';
+import { followUpOptions, withDocumentsOf } from './follow-up.ts';
+import { gatherInputs, refreshOptions, refuseUnfinished } from './inputs.ts';
 import type { Parts } from './parts.ts';
 import { modelsFor, type Resolved, refuseLongList, resolveRequest } from './resolve.ts';
-import { chooseRun, continuedWith, fingerprintOf, stillNeedsAnswers, withOutputOf } from './same-request.ts';
+import { chooseRun, continuedWith, fingerprintOf, stillWaits, withOutputOf } from './same-request.ts';
 import { isActive, noWorker, onlyRun, ownRun } from './standing.ts';
-import type { RunState } from './store/reads.ts';
+import type { RunState, StoredRun } from './store/reads.ts';
 import type { Candidate, NewRun } from './store/states.ts';
 
 export interface Submissions {
   submit(submission: Submission, resolved: Resolved): Promise<Submitted>;
+  followUp: Runs['submit'];
   refresh: Runs['refresh'];
   resume: Runs['resume'];
   /** Takes over a run that this process joined, and whose own process has gone. False if it joined no such run. */
@@ -41,6 +43,18 @@ const reused = ({ createdAt }: Candidate): Notice => ({
   code: 'run-reused',
   message: `The same request was researched ${ageOf(createdAt)}, so this is that run's result, at no new cost. Set maxAgeDays (--max-age-days) to 0 to research it anew.`,
 });
+
+/** Resuming a run that waits for approval gives it. The sub-questions that it showed, sent back, are no edit. */
+function approvalOf({ id, status, outcome }: StoredRun, plan?: string[]): Pick<ResolvedRequest, 'reviewPlan' | 'plan'> {
+  if (status === 'needs-approval') {
+    const shown = outcome?.plan?.questions.map(({ text }) => text);
+    return { reviewPlan: false, plan: isDeepStrictEqual(plan, shown) ? undefined : plan };
+  }
+  if (!plan) return {};
+  throw usageError(
+    `Run ${id} does not wait for approval (it is ${status}), so its plan cannot be changed. Ask again with the new plan.`,
+  );
+}
 
 export function createSubmissions(parts: Parts, dispatcher: Dispatcher): Submissions {
   const { reads, states, heartbeats } = parts;
@@ -91,7 +105,7 @@ export function createSubmissions(parts: Parts, dispatcher: Dispatcher): Submiss
 
   async function serveWith(run: Candidate, { task, request, owner }: NewRun, placement: Placement): Promise<Submitted> {
     const notices = run.status === 'completed' ? [reused(run)] : budgetNotices(run, request);
-    const rests = notices.length > 0 || stillNeedsAnswers(run, request);
+    const rests = notices.length > 0 || stillWaits(run, request);
     const untouched = rests || (await joinOrContinue(run, placement, task, continuedWith(run, request)));
     const withOutput = withOutputOf(run.request, request);
     if (untouched && run.owner === owner && !isDeepStrictEqual(parts.scrub(withOutput), run.request)) {
@@ -100,10 +114,15 @@ export function createSubmissions(parts: Parts, dispatcher: Dispatcher): Submiss
     return rests ? { runId: run.id, notices } : withWorkerNotice(run.id, placement);
   }
 
-  async function submit(submission: Submission, { request, models }: Resolved): Promise<Submitted> {
+  async function submit(
+    submission: Submission,
+    { request: own, models }: Resolved,
+    followed?: StoredRun,
+  ): Promise<Submitted> {
     const { caller, placement } = submission;
     const id = submission.proposedId ?? randomUUID();
-    const { spends, content, ownMaterial, ...inputs } = await gatherInputs(submission, request, parts);
+    const { spends, content, ownMaterial, ...inputs } = await gatherInputs(submission, own, parts, followed);
+    const request = followed ? withDocumentsOf(followed, own) : own;
     const searchesKnowledge = request.search.includes('knowledge');
     const wanted: NewRun = {
       ...inputs,
@@ -140,6 +159,17 @@ export function createSubmissions(parts: Parts, dispatcher: Dispatcher): Submiss
   return {
     submit,
 
+    async followUp(given) {
+      if (given.task.kind === 'hosted') {
+        throw usageError("A provider's own answer cannot use an earlier run. Leave out either hosted or followUp.");
+      }
+      const runId = given.options.followUp ?? '';
+      const followed = onlyRun(runId, await reads.whole(runId, given.caller.owner));
+      refuseUnfinished(followed, 'follow it up');
+      const submission = { ...given, options: followUpOptions(given.options, followed) };
+      return submit(submission, resolveRequest(submission, parts), followed);
+    },
+
     async refresh(runId, caller, placement, proposedId) {
       const old = onlyRun(runId, await reads.whole(runId, caller.owner));
       const task = { kind: 'refresh', runId: old.id } as const;
@@ -160,7 +190,12 @@ export function createSubmissions(parts: Parts, dispatcher: Dispatcher): Submiss
       }
       const given = BUDGETS.filter((budget) => changes[budget] !== undefined);
       const budgets = Object.fromEntries(given.map((budget) => [budget, changes[budget]]));
-      const asked = { ...run.request, ...budgets, answers: changes.answers?.map(storable) };
+      const asked = {
+        ...run.request,
+        ...budgets,
+        ...approvalOf(run, changes.plan),
+        answers: changes.answers?.map(storable),
+      };
       if (changes.maxCost !== undefined) modelsFor(run.task, asked, parts);
       const next = continuedWith(run, underCeilings(asked, parts.policy.ceilings));
       const notices = budgetNotices({ ...run, error: run.outcome?.error ?? null }, next);

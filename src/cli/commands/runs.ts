@@ -1,7 +1,7 @@
 // The commands that start runs and look after them.
 import { z } from 'zod';
 import { askSchema, askTask, requestSchema, synthesisSchema } from '../../domain/request.ts';
-import { budgetsSchema, LOCAL_CALLER } from '../../domain/service.ts';
+import { continuationSchema, LOCAL_CALLER } from '../../domain/service.ts';
 import { dollars } from '../../report/status-text.ts';
 import { type CliCommand, commandLine, defineCommand, EXIT } from '../command.ts';
 import { conclude, follow, type Saving, startRun, waitFor } from '../follow.ts';
@@ -33,6 +33,7 @@ export const RESEARCH: CliCommand = defineCommand({
     '"How do heat pumps perform below freezing?"',
     '"Compare LFP and NMC batteries" --depth 3 --recency year --max-cost 0.50',
     '"What are the notice periods?" --from contract.pdf --formats docx',
+    '"Go deeper on section 2" --follow-up 3f2a9c1e --review-plan',
     '"Is coffee healthy?" --domains=-reddit.com --json',
   ],
   options: requestSchema.extend({ yes, detach }),
@@ -106,12 +107,13 @@ export const RUN_COMMANDS: CliCommand[] = [
   defineCommand({
     usage: 'resume <run>',
     summary: 'Continue a run from where it stopped',
-    details: 'A run that reached a budget needs a larger one, which counts what it has spent already.',
+    details:
+      'A run that reached a budget needs a larger one, which counts what it has spent already. A plan that waits is approved as it is, or replaced by --plan.',
     examples: ['resume 3f2a9c1e', 'resume 3f2a9c1e --max-cost 1'],
-    options: saving.extend({ ...budgetsSchema.shape, detach }),
-    run: ({ args: [runId], options: { detach, save, outputDir, formats, ...budgets } }, session) =>
+    options: saving.extend({ ...continuationSchema.shape, detach }),
+    run: ({ args: [runId], options: { detach, save, outputDir, formats, ...changes } }, session) =>
       follow(
-        ({ runs }, placement) => runs.resume(runId, LOCAL_CALLER, placement, budgets),
+        ({ runs }, placement) => runs.resume(runId, LOCAL_CALLER, placement, changes),
         { detach, ...savingOf({ save, ...(outputDir && { outputDir }), ...(formats && { formats }) }) },
         session,
       ),

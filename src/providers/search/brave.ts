@@ -1,5 +1,7 @@
 // Brave's LLM Context endpoint. It costs what its web search does, and sends passages of each page along.
+
 import { z } from 'zod';
+import { SEARCH_PRICES } from '../../domain/search-prices.ts';
 import { badKey, noCredit } from '../net/failures.ts';
 import { urlOf } from '../net/http.ts';
 import type { Lane, Network } from '../net/network.ts';
@@ -7,7 +9,7 @@ import { keyedService, type Provider } from '../provider.ts';
 import type { ProviderSettings } from '../settings.ts';
 import { dayRange, hostFilters, searchProvider } from './searches.ts';
 
-const USD_PER_SEARCH = 0.005;
+const USD_PER_SEARCH = SEARCH_PRICES.brave.usd;
 const MAX_QUERY = { words: 50, length: 400 };
 const MAX_TOKENS = 32_768;
 

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { ResearchError } from '../../domain/errors.ts';
 import { type Paper, paperOf } from '../../domain/papers.ts';
 import type { CallContext } from '../../domain/providers.ts';
+import { SEARCH_PRICES } from '../../domain/search-prices.ts';
 import { quotaSpent, Setback } from '../net/failures.ts';
 import { urlOf, userAgent } from '../net/http.ts';
 import type { Lane, Network } from '../net/network.ts';
@@ -10,7 +11,7 @@ import type { ProviderSettings } from '../settings.ts';
 import { markupText } from './markup.ts';
 import { dayRange, keywordsOf, type RawHit, searchProvider } from './searches.ts';
 
-const USD_PER_SEARCH = 0.001;
+const USD_PER_SEARCH = SEARCH_PRICES.openalex.usd;
 
 const text = z.string().nullish();
 const locationSchema = z

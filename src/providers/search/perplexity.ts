@@ -10,6 +10,7 @@ import {
   type HostedRequest,
   type SearchQuery,
 } from '../../domain/providers.ts';
+import { SEARCH_PRICES } from '../../domain/search-prices.ts';
 import { dataUrl, modelDeadlineMs, splitThinking } from '../models/models.ts';
 import { modelSpend, searchSpends } from '../models/prices.ts';
 import type { Lane, Network } from '../net/network.ts';
@@ -20,7 +21,7 @@ import { dayRange, hitsOf, hostFilters, searchProvider, usDate } from './searche
 
 /** The Agent API's names for a quick answer, reasoning and deep research. */
 const PRESETS = { low: 'fast', medium: 'medium', high: 'high' };
-const USD_PER_SEARCH = 0.005;
+const USD_PER_SEARCH = SEARCH_PRICES.perplexity.usd;
 const POLL_MS = { first: 250, longest: 10_000 };
 const LONGEST_JOB_MS = 7_200_000;
 

@@ -26,6 +26,12 @@ export interface PlanRequest {
   known: string[];
   /** Given only when no query will go to the web. */
   documentTitles: string[];
+  /** The user's own sub-questions, for which only the searches are still to be planned. */
+  questions?: string[];
+  /** Of a follow-up. It is withheld where it is private and the queries go to the web. */
+  earlierReport?: string;
+  /** Whether the planner may find that what is known is enough. */
+  maySuffice?: boolean;
 }
 
 export interface ProposedPlan {
@@ -34,6 +40,8 @@ export interface ProposedPlan {
   language?: string;
   /** Best first. A lead's `questionId` counts `questions` from 1. */
   leads: Lead[];
+  /** What is known is enough, so nothing need be searched or read. */
+  suffices?: boolean;
 }
 
 export interface NoteRequest {
@@ -65,6 +73,8 @@ export interface AssessRequest {
   findings: QuotedFinding[];
   searches: StoredSearch[];
   documents: StoredPage[];
+  /** No sub-question may be added. */
+  isFixed?: boolean;
   searchCount: number;
   reach: Reach | undefined;
 }
@@ -83,6 +93,8 @@ export interface Commission {
   /** Whether the plan's statuses take in every finding. */
   isAssessed: boolean;
   queries: string[];
+  /** Of a follow-up: the report that it goes on from. */
+  earlierReport?: string;
   citables: Citable[];
 }
 

@@ -1,7 +1,7 @@
 // What earlier runs found.
 import type { Scope } from '../../domain/knowledge.ts';
 import type { StoredPage } from '../../domain/pages.ts';
-import type { Finding, PlannedSearch } from '../../domain/run.ts';
+import type { PlannedSearch, RunRecord, StoredFinding } from '../../domain/run.ts';
 import { sum } from '../../domain/usage.ts';
 import { contextOf } from '../../text/context.ts';
 import { termsOf } from '../../text/terms.ts';
@@ -13,15 +13,25 @@ const FINDINGS_REUSED = 15;
 const BEARING_SHARE = 0.2;
 
 export interface Adopted {
-  finding: Finding;
+  finding: StoredFinding;
   page: StoredPage;
   relevance: number;
 }
 
-/** Stores findings of earlier runs as this run's own, under a search that needs no work. */
+/** Another run's findings, as far as their pages are still stored. */
+export async function findingsOf({ pages }: Ports, { findings, sources }: RunRecord): Promise<Adopted[]> {
+  const held = await pages.get(findings.map(({ pageId }) => pageId));
+  return findings.flatMap((finding) => {
+    const page = held.find(({ id }) => id === finding.pageId);
+    const relevance = sources.find(({ pageId }) => pageId === finding.pageId)?.relevance ?? 0;
+    return page ? { finding, page, relevance } : [];
+  });
+}
+
+/** Stores findings of earlier runs as this run's own, under a search that needs no work. Its path starts with 0. */
 export async function adopt(
   { journal, pages, passages }: Ports,
-  { goal, reach }: Pick<PlannedSearch, 'goal' | 'reach'>,
+  { path = '0', goal, reach }: Pick<PlannedSearch, 'goal' | 'reach'> & { path?: string },
   adopted: Adopted[],
 ): Promise<void> {
   if (adopted.length === 0) return;
@@ -30,8 +40,8 @@ export async function adopt(
   });
   const sources = adopted.map(({ page, relevance }) => pages.asSource(page, relevance));
   passages.quote(findings);
-  await journal.addSearches([{ path: '0', query: goal, goal, reach }]);
-  await journal.finishSearch({ path: '0', status: 'done', findings, sources });
+  await journal.addSearches([{ path, query: goal, goal, reach }]);
+  await journal.finishSearch({ path, status: 'done', findings, sources });
 }
 
 /** Adopts the stored findings that bear on the question, and returns their claims. */

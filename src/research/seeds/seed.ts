@@ -10,6 +10,7 @@ import type { Reach } from '../analysts/analyst.ts';
 import type { Loss } from '../outcome.ts';
 import type { Ports } from '../ports.ts';
 import type { RunState } from '../research.ts';
+import { followUpSeed } from './follow-up.ts';
 import { questionSeed } from './question.ts';
 import { refreshSeed } from './refresh.ts';
 import { synthesisSeed } from './synthesize.ts';
@@ -19,6 +20,10 @@ export interface Sown {
   searches: PlannedSearch[];
   /** Claims for the planner. Where it writes web queries, they are all public. */
   known: string[];
+  /** Claims that only a planner that writes no web queries may see. */
+  knownPrivately?: string[];
+  /** Whether what is known may be all that the question needs. If `perhaps`, the planner decides. */
+  suffices?: 'surely' | 'perhaps';
   /** With this, no planner is asked. */
   plan?: Plan;
 }
@@ -46,6 +51,11 @@ export interface Seed {
 /** A quick answer makes this many searches at most. */
 const QUICK_BREADTH = 2;
 
+async function askedSeed(ports: Ports, size: Pick<Seed, 'rounds' | 'breadth'>): Promise<Seed> {
+  const seed = await questionSeed(ports, size);
+  return ports.earlier ? followUpSeed(ports, ports.earlier, seed) : seed;
+}
+
 export function seedOf(ports: Ports): Promise<Seed> {
   const { task, request } = ports.run;
   switch (task.kind) {
@@ -54,8 +64,8 @@ export function seedOf(ports: Ports): Promise<Seed> {
     case 'synthesize':
       return synthesisSeed(ports, task);
     case 'research':
-      return questionSeed(ports, { rounds: request.depth, breadth: request.breadth });
+      return askedSeed(ports, { rounds: request.depth, breadth: request.breadth });
     default:
-      return questionSeed(ports, { rounds: 1, breadth: Math.min(QUICK_BREADTH, request.breadth) });
+      return askedSeed(ports, { rounds: 1, breadth: Math.min(QUICK_BREADTH, request.breadth) });
   }
 }

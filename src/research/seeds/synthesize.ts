@@ -2,7 +2,7 @@ import type { Task } from '../../domain/request.ts';
 import { schedule } from '../plan.ts';
 import type { Ports } from '../ports.ts';
 import { wholeReading } from './documents.ts';
-import { type Adopted, adopt } from './known.ts';
+import { type Adopted, adopt, findingsOf } from './known.ts';
 import type { Seed, Sown } from './seed.ts';
 
 const MOST_NOTES_LOOKED_UP = 20;
@@ -12,19 +12,11 @@ export async function synthesisSeed(
   ports: Ports,
   { runIds, notes }: Extract<Task, { kind: 'synthesize' }>,
 ): Promise<Seed> {
-  const { pages, run, documentIds } = ports;
+  const { run, documentIds } = ports;
 
   async function sow(): Promise<Sown> {
     const adopted: Adopted[] = [];
-    for (const runId of runIds) {
-      const { findings, sources } = (await ports.loadRun(runId)).record;
-      const held = await pages.get(findings.map(({ pageId }) => pageId));
-      for (const finding of findings) {
-        const page = held.find(({ id }) => id === finding.pageId);
-        const relevance = sources.find(({ pageId }) => pageId === finding.pageId)?.relevance ?? 0;
-        if (page) adopted.push({ finding, page, relevance });
-      }
-    }
+    for (const runId of runIds) adopted.push(...(await findingsOf(ports, (await ports.loadRun(runId)).record)));
     await adopt(ports, { goal: 'What the earlier runs found', reach: 'given' }, adopted);
     if (documentIds.length === 0) return { searches: [], known: [] };
 

@@ -72,7 +72,8 @@ async function checkAndRevise(ports: Ports, commission: Commission, manuscript: 
     quoteOf: (id: number) => citables[id - 1],
     checker: checkerOf(ports, (cause) => (unjudged = cause)),
   };
-  const questions = plan.questions.map(({ text }) => uncited(literal(text)));
+  // A plan that its user wrote or approved stands as it is.
+  const questions = plan.isFixed ? [] : plan.questions.map(({ text }) => uncited(literal(text)));
   const rulings = await checkDraft(manuscript, { ...options, besides: questions });
   const asides = new Set([...questions, ...manuscript.report.relatedQuestions]);
   const faults = failedIn(rulings).filter(({ statement }) => !asides.has(statement));
@@ -129,7 +130,13 @@ export async function writeReport(
   const { analyst, journal } = ports;
   const queries = searches.filter(({ reach }) => reach === 'web' || reach === 'local').map(({ query }) => query);
   const citables = await citablesOf(ports, evidence);
-  const commission: Commission = { plan, isAssessed, queries: [...new Set(queries)], citables };
+  const commission: Commission = {
+    plan,
+    isAssessed,
+    queries: [...new Set(queries)],
+    earlierReport: ports.earlier?.report,
+    citables,
+  };
   const unwritten = {
     citables,
     report: findingsAsTheyStand(commission),

@@ -7,7 +7,7 @@ import { type Database, retryOnDisconnect } from '../../database/connect.ts';
 import type { Notice } from '../../domain/errors.ts';
 import type { Wait } from '../../domain/providers.ts';
 import type { ResolvedRequest } from '../../domain/request.ts';
-import { emptyOutcome, type Outcome, type RunStatus } from '../../domain/result.ts';
+import { emptyOutcome, type Outcome, type RunStatus, WAITING } from '../../domain/result.ts';
 import type { Spend } from '../../domain/usage.ts';
 import { ACTIVE, type RunState, STATE, visibleTo } from './reads.ts';
 
@@ -197,11 +197,7 @@ export function createRunStates({ db, urgent, listen }: Database): RunStates {
       await change(id, and(eq(runs.ticket, ticket), isActive), stopped('paused', reason));
     },
     async cancel(id, reason) {
-      await change(
-        id,
-        inArray(runs.status, [...ACTIVE, 'paused', 'needs-report', 'needs-answers']),
-        stopped('cancelled', reason),
-      );
+      await change(id, inArray(runs.status, [...ACTIVE, 'paused', ...WAITING]), stopped('cancelled', reason));
     },
     async setRequest({ id, ticket }, request) {
       await change(id, eq(runs.ticket, ticket), { request, updatedAt: runs.updatedAt });

@@ -15,9 +15,10 @@ const RELEVANCE_FLOOR = 0.25;
 /** Asks a model. Each step is a file here, with its prompt beside its schema. */
 export function createModelAnalyst({
   clarifyingQuestions,
+  earlierQuestions,
   ...given
-}: Omit<Desk, 'brief' | 'readingRoom'> & { clarifyingQuestions: string[] }): Analyst {
-  const brief = briefOf(given.run, clarifyingQuestions, new Date());
+}: Omit<Desk, 'brief' | 'readingRoom'> & { clarifyingQuestions: string[]; earlierQuestions?: string[] }): Analyst {
+  const brief = briefOf(given.run, clarifyingQuestions, new Date(), earlierQuestions);
   const readingRoom = Math.max(500, Math.floor(given.stages.research.model.contextTokens / 2 - estimateTokens(brief)));
   const desk = { ...given, brief, readingRoom };
   const { pages, readingTokens } = EFFORTS[given.run.request.effort];

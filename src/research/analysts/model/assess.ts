@@ -18,8 +18,8 @@ Rule on every sub-question, with the findings that bear on it most:
 - partial: a main part of it is still missing. Say which, in a few words.
 - open: nothing answers it.`;
 
-const NEXT_ROUND = `Spend the next round's searches only on what is missing, the weightiest first: a sub-question not yet searched for, a name or mechanism that the findings mention but do not explain, or evidence against. Never reword a search that worked; replace one that failed by a different angle, once. Return none when all is answered, or when the sources plainly do not have it. ${QUERY_RULES}
-Add a sub-question only if the findings raise something that would change the answer. It takes the next free number.`;
+const NEXT_ROUND = `Spend the next round's searches only on what is missing, the weightiest first: a sub-question not yet searched for, a name or mechanism that the findings mention but do not explain, or evidence against. Never reword a search that worked; replace one that failed by a different angle, once. Return none when all is answered, or when the sources plainly do not have it. ${QUERY_RULES}`;
+const MAY_ADD = `Add a sub-question only if the findings raise something that would change the answer. It takes the next free number.`;
 
 /** A claim names its subject. A bare quote needs its heading, and a row its header. */
 function showFinding({ claim, context, support, form }: QuotedFinding, id: number): string {
@@ -47,6 +47,7 @@ export async function assess({ run, brief, stages, readingRoom }: Desk, request:
     worth: worthOf,
   });
   const searches = request.searches.filter((search) => search.reach === 'web' || search.reach === 'local');
+  const mayAdd = searchCount > 0 && !request.isFixed;
   const ruling = z.object({
     questionId: shownId,
     status: z.enum(['open', 'partial', 'answered']).catch('partial'),
@@ -55,7 +56,7 @@ export async function assess({ run, brief, stages, readingRoom }: Desk, request:
   });
   const schema = z.object({
     rulings: listOf(ruling),
-    ...(searchCount > 0 && { newQuestions: listOf(z.string()).describe('at most 2, usually none') }),
+    ...(mayAdd && { newQuestions: listOf(z.string()).describe('at most 2, usually none') }),
     ...searchesField(searchCount),
   });
   // The findings come before all that changes from round to round, so that providers can cache them.
@@ -66,7 +67,8 @@ export async function assess({ run, brief, stages, readingRoom }: Desk, request:
       'Nothing has been found.',
     tagged('searches', bulleted(searches.map((search) => showSearch(search, request.findings)))),
     showQuestions(questions),
-    searchCount > 0 && `${NEXT_ROUND}\n${whereQueriesGo(run, reach)} For a new sub-question: ${languageRule(run)}`,
+    searchCount > 0 && `${NEXT_ROUND}\n${whereQueriesGo(run, reach)}`,
+    mayAdd && `${MAY_ADD} ${languageRule(run)}`,
   );
   const call = { ...mainCall(run, research, ANSWER_TOKENS), system: SYSTEM, prompt, schema };
   const reply = await askJson(research.model, call, research.context);

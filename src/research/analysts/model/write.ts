@@ -8,14 +8,14 @@ import { bestThatFit, worthOf } from '../../findings.ts';
 import { remembered } from '../../ports.ts';
 import { MARKS, parseDraft, parseReplacement } from '../../write/draft.ts';
 import type { Commission, Manuscript, Revision, Shortfalls } from '../analyst.ts';
-import { languageRule } from './brief.ts';
+import { languageRule, showEarlier } from './brief.ts';
 import { type Desk, mainCall } from './desk.ts';
 import { type Offered, showEvidence } from './evidence.ts';
 import { outline } from './outline.ts';
 
 const ID_LETTER = 'F';
 const WORDS = { answer: 180, brief: 400, standard: 1500, long: 10_000 };
-const TOKENS_PER_WORD = 2.5;
+export const TOKENS_PER_WORD = 2.5;
 const INSTRUCTION_TOKENS = 1200;
 const LEAST_WORDS = 120;
 
@@ -36,7 +36,12 @@ Every sentence and table cell is checked on its own:
 
 const ENDING = `"## ${MARKS.summary}": it is printed first, and must stand alone and agree with the rest. Its first sentence is the answer, or says that the sources do not give one. Then "## ${MARKS.related}": a list of up to 3 questions worth researching next. Keep these two headings as they are, in any language.`;
 
-const wordsFor = ({ task, request }: Run): number => WORDS[isQuick(task) ? 'answer' : request.length];
+export const wordsFor = ({ task, request }: Run): number => WORDS[isQuick(task) ? 'answer' : request.length];
+
+const FOLLOW_UP = `The user has read that report, and "it", "this" or "section 2" in the question point into it. Do what the question asks now, so that the result can be read by itself, and repeat no more of the report than that takes. If it asks for another form, such as a table or a shorter version, give just that, with the report's substance kept. The report is not evidence: cite the quotes anew for every fact. Where they now show it to be wrong, say so.`;
+
+/** The earlier report takes at most this share of the room for reading. */
+const EARLIER_SHARE = 0.3;
 
 function assignment(words: number): string {
   const short = `"# " and a title, and no sections. End with ${ENDING}`;
@@ -47,14 +52,18 @@ function assignment(words: number): string {
 /** As many quotes and words as the model's context and the budget leave room for, the checking included. */
 function fitted(
   { run, budget, stages, readingRoom }: Desk,
-  { plan, citables }: Commission,
+  { plan, citables, earlierReport }: Commission,
 ): { quotes: Offered[]; words: number } {
   const { model } = stages.report;
   const all = citables.map((citable, at) => ({ ...citable, id: at + 1 }));
   const evidenceTokens = estimateTokens(showEvidence(all));
-  const wanted = { input: Math.min(evidenceTokens, readingRoom), output: wordsFor(run) * TOKENS_PER_WORD };
+  const earlierTokens = estimateTokens(showEarlier(earlierReport, readingRoom * EARLIER_SHARE));
+  const wanted = {
+    input: Math.min(evidenceTokens, readingRoom - earlierTokens),
+    output: wordsFor(run) * TOKENS_PER_WORD,
+  };
   const share = budget.shareLeftFor(model, [
-    { role: 'main', input: INSTRUCTION_TOKENS + wanted.input, output: wanted.output * 1.5 },
+    { role: 'main', input: INSTRUCTION_TOKENS + earlierTokens + wanted.input, output: wanted.output * 1.5 },
     { role: 'fast', input: INSTRUCTION_TOKENS + wanted.output * 2, output: 500 },
   ]);
   const tokens = Math.min(wanted.output * share, model.contextTokens / 6);
@@ -69,7 +78,12 @@ function fitted(
 }
 
 /** What every prompt of the writing opens with, so that providers can cache it. */
-function opening({ run, brief }: Desk, { plan, isAssessed, queries }: Commission, quotes: Offered[]): string {
+function opening(
+  { run, brief, readingRoom }: Desk,
+  { plan, isAssessed, queries, earlierReport }: Commission,
+  quotes: Offered[],
+): string {
+  const earlier = showEarlier(earlierReport, readingRoom * EARLIER_SHARE);
   const questions = plan.questions.map(({ text, status, missing }) =>
     isAssessed && status !== 'answered' ? `${text} (${status}${missing ? `: ${missing}` : ''})` : text,
   );
@@ -78,6 +92,7 @@ function opening({ run, brief }: Desk, { plan, isAssessed, queries }: Commission
   );
   return joined(
     brief,
+    earlier && `${earlier}\n${FOLLOW_UP}`,
     showEvidence(quotes),
     tagged('plan', bulleted([...questions, ...deliverables])),
     tagged('searches', queries.join('; ')),
