@@ -15,6 +15,8 @@ import { blocksIn, idsIn, statementsOf } from './structure.ts';
 export interface OpenQuestion {
   text: string;
   isPartlyAnswered: boolean;
+  /** What is lacking, and where to look. */
+  advice?: string;
   queries: string[];
 }
 
@@ -127,9 +129,13 @@ function disputesToShow({ disagreements, report }: ReportContent): [number, numb
   });
 }
 
-function openQuestionLine({ text, isPartlyAnswered, queries }: OpenQuestion, labels: Labels): string {
+function openQuestionLine({ text, isPartlyAnswered, advice, queries }: OpenQuestion, labels: Labels): string {
   const searched = queries.map((query) => `“${literal(query)}”`).join(', ');
-  const notes = [isPartlyAnswered && labels.partlyAnswered, searched && filled(labels.searchedFor, searched)];
+  const notes = [
+    isPartlyAnswered && labels.partlyAnswered,
+    advice && literal(advice),
+    searched && filled(labels.searchedFor, searched),
+  ];
   return [literal(text), ...notes].filter(Boolean).join(' ');
 }
 
@@ -196,11 +202,20 @@ export function composeReport(content: ReportContent): string {
   const sourceOf = ({ sourceId }: Learning): Source => content.sources.find(({ id }) => id === sourceId) as Source;
   const render = (some: Block[]): string => blocks(...some.map((block) => renderBlock(block, lookUp, labels)));
 
-  const sections = report.sections.map(({ heading, blocks: body }, at) => {
+  const confidences = report.sections.map(({ blocks: body }) => {
     const cited = lookUp(idsIn(body));
+    return cited.length > 0 && filled(labels.confidence, labels[sectionConfidence(cited)]);
+  });
+  // A level that every section shares is said once.
+  const [shared, other] = new Set(confidences.filter(Boolean));
+  const readingNotes = [
+    hasReasoning(report) && labels.legend,
+    shared && `${other ? '' : `${shared}. `}${labels.confidenceMeans}`,
+  ];
+  const sections = report.sections.map(({ heading, blocks: body }, at) => {
     return blocks(
       `${CLOSING_HEADINGS.includes(heading.text) ? '###' : '##'} ${stated(heading) || filled(labels.part, at + 1)}`,
-      cited.length > 0 && `*${filled(labels.confidence, labels[sectionConfidence(cited)])}*`,
+      other && confidences[at] && `*${confidences[at]}*`,
       render(body),
     );
   });
@@ -212,7 +227,7 @@ export function composeReport(content: ReportContent): string {
   const text = blocks(
     changes && changeList(changes, labels),
     changes ? under(`## ${labels.summary}`, render(report.summary)) : render(report.summary),
-    hasReasoning(report) && `*${labels.legend}*`,
+    readingNotes.some(Boolean) && `*${readingNotes.filter(Boolean).join(' ')}*`,
     ...sections,
     closingSection('disagreements', labels, disputeTable),
     closingSection('openQuestions', labels, bullets(content.openQuestions.map((one) => openQuestionLine(one, labels)))),

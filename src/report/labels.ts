@@ -11,6 +11,7 @@ export const ENGLISH_LABELS = {
   part: 'Part {0}',
   summary: 'Summary',
   confidence: 'Confidence: {0}',
+  confidenceMeans: 'Confidence rates only the standing of the sources and their agreement.',
   high: 'high',
   medium: 'medium',
   low: 'low',

@@ -84,10 +84,8 @@ export function warnOfDateFilter({ pages, context }: Pick<Ports, 'pages' | 'cont
   if (count > 0) context.warn({ code: 'pages-filtered', message });
 }
 
-function likelyCause({ pages, webSearch, qualityThreshold, run }: Ports, record: RunRecord): string {
+function likelyCause({ pages, webSearch, qualityThreshold, run }: Ports): string {
   const rulings = [...pages.offered.values()];
-  if (record.sources.length > 0)
-    return 'The pages that were read do not answer the question. Reword it, or add other sources.';
   if (rulings.includes('admitted') && !rulings.includes('wrong date'))
     return 'None of the pages found could be read: see the warnings.';
   if (rulings.length > 0) {
@@ -119,7 +117,11 @@ export function endWithoutEvidence(
   }
   const searches = record.nodes.filter(isQuery);
   const tried = searches.length > 0 ? ` Queries tried: ${namesOf(searches)}.` : '';
-  const message = `No evidence was found. ${likelyCause(ports, record)}${tried}`;
+  const advice = plan.questions.flatMap(({ missing }) => missing || []).join(' ');
+  const read = named(evidence.sources.map(({ title }) => title));
+  const message = read
+    ? `The sources do not answer this question: no evidence was found in the ${counted(evidence.sources.length, 'page')} read. ${advice || 'Reword it, or add other sources.'}${tried} Pages read: ${read}.`
+    : `No evidence was found. ${likelyCause(ports)}${tried}`;
   return { ...emptyOutcome('no-evidence', { code: 'no-evidence', message }), ...rest };
 }
 
@@ -127,10 +129,10 @@ export function endWithoutEvidence(
 function openQuestionsOf({ questions }: Plan, searches: StoredSearch[]): OpenQuestion[] {
   return questions
     .filter(({ status, missing }) => status === 'open' || (status === 'partial' && missing !== undefined))
-    .map(({ id, text, status }) => {
+    .map(({ id, text, status, missing }) => {
       const own = searches.filter((search) => isQuery(search) && (search.questionId ?? id) === id);
       const queries = [...new Set(own.map(({ query }) => query))].slice(0, MOST_QUERIES_NAMED);
-      return { text, isPartlyAnswered: status === 'partial', queries };
+      return { text, isPartlyAnswered: status === 'partial', advice: missing, queries };
     });
 }
 

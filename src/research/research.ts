@@ -7,6 +7,7 @@ import type { Plan } from '../domain/plan.ts';
 import { emptyOutcome, type Outcome } from '../domain/result.ts';
 import type { RunRecord } from '../domain/run.ts';
 import { ENGLISH_LABELS, type Labels } from '../report/labels.ts';
+import { withCheckedAdvice } from './advice.ts';
 import { createExtractiveAnalyst } from './analysts/extractive/analyst.ts';
 import { createModelAnalyst } from './analysts/model/analyst.ts';
 import { askToClarify } from './analysts/model/plan.ts';
@@ -104,7 +105,7 @@ async function researchInRounds(
 
 /** The statuses that the result shows. They cannot change what is searched, so they are worked out beside the writing. */
 async function finalPlan(ports: Ports, { plan, record, evidence, isAssessed }: RunState): Promise<Plan> {
-  if (isAssessed) return plan;
+  if (isAssessed) return withCheckedAdvice(ports, plan);
   const state = { plan, searches: record.nodes, findings: evidence.findings };
   const assessed = await assess(ports, state, { reaches: [], searchCount: 0 }).catch(
     unlessLost(ports, (error) => {
@@ -113,7 +114,7 @@ async function finalPlan(ports: Ports, { plan, record, evidence, isAssessed }: R
     }),
   );
   await ports.journal.savePlan(assessed.plan, []);
-  return assessed.plan;
+  return withCheckedAdvice(ports, assessed.plan);
 }
 
 async function labelsFor(ports: Ports, { language }: Plan): Promise<Labels> {
@@ -149,7 +150,10 @@ export async function research(ports: Ports, losses: Loss[] = []): Promise<Outco
   );
   const concluded = await seed.conclude?.(state);
   if (concluded) return claims.settle().then(() => concluded);
-  if (state.evidence.findings.length === 0) return endWithoutEvidence(ports, state);
+  if (state.evidence.findings.length === 0) {
+    const plan = state.record.sources.length > 0 ? await finalPlan(ports, state) : state.plan;
+    return endWithoutEvidence(ports, { ...state, plan });
+  }
 
   // Embedding has no price until it is done, so it is left out of a run with a hard cost.
   const embeds = run.request.maxCost === undefined && model !== null;

@@ -42,6 +42,19 @@ test.each([{ maxTokens: 1000 }, { maxPages: 1 }])('once %o is spent, no further 
   expect(run.queries.length - paid).toBeLessThanOrEqual(0);
 });
 
+test('time that is up ends a call that never answers', async () => {
+  const note = ({ signal }) =>
+    new Promise((resolve, reject) => {
+      signal.addEventListener('abort', () => reject(signal.reason));
+      setTimeout(resolve, 8000).unref();
+    });
+  const { status, learnings } = await runLoop(
+    { query, depth: 1, breadth: 1, maxSeconds: 1 },
+    { web, answers: { note } },
+  );
+  expect([status, learnings]).toEqual(['partial', []]);
+});
+
 test('time that is up ends the research, and what was found is written up', async () => {
   const note = () => new Promise((resolve) => setTimeout(resolve, 2100));
   const { status, error, queries } = await runLoop({ query, depth: 3, maxSeconds: 3 }, { web, answers: { note } });

@@ -14,6 +14,7 @@ export interface ModelCall {
   input: string;
   schema?: any;
   output?: string;
+  signal?: AbortSignal;
 }
 /** An object is sent as JSON. With undefined, the model double answers. */
 type Answer = (call: ModelCall) => unknown;
@@ -146,7 +147,7 @@ export function loop(
     price,
     async generate({ role, system, prompt, schema, maxOutputTokens }, { spend, signal }) {
       signal.throwIfAborted();
-      const call: ModelCall = { step: stepOf({ service: 'model', schema } as never), input: prompt, schema };
+      const call: ModelCall = { step: stepOf({ service: 'model', schema } as never), input: prompt, schema, signal };
       seen.calls.push(call);
       const answer = (await answers[call.step]?.(call)) ?? replyTo(prompt, schema);
       const whole = typeof answer === 'string' ? answer : JSON.stringify(answer);

@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { QUESTION as query, SMALL_WEB } from '../support/doubles/web.ts';
 import { ruling, runLoop } from './ports.ts';
-import { page } from './support.ts';
+import { idOf, page } from './support.ts';
 
 const SECRET = 'The Skerry Sound tidal array will be sold to Marmalade Partners, at a cost of 5 euros.';
 const LONG_MEMO = `${SECRET}\n\n${'Visitors walk on the beach, look at birds, and go home before dark.\n\n'.repeat(7000)}`;
@@ -73,4 +73,21 @@ test("the extractive analyst follows a document's names in the documents, and ne
       .join(),
   ).toContain('Marmalade');
   expect(queries.join()).not.toMatch(/marmalade/i);
+});
+
+test('what a prompt noted of a public page after seeing private text is private too', async () => {
+  const known = [
+    { url: 'https://open.example/', text: 'Skerry Sound array: the Marmot tidal turbines produce power at some cost.' },
+  ];
+  const note = (call) =>
+    sawSecret(call) && call.input.includes('] Skerry Sound array: the Marmot')
+      ? { findings: [{ sentenceIds: [idOf(call, 'Marmot')], claim: 'Marmalade wants the turbines.' }] }
+      : undefined;
+  const world = { web: SMALL_WEB, known, documents: { 'memo.md': SECRET }, answers: { note } };
+  const { record, calls } = await runLoop(
+    { query, search: ['firecrawl', 'knowledge'], maxAgeDays: 0, breadth: 1 },
+    world,
+  );
+  expect(record.findings.map(({ claim }) => claim)).toContain('Marmalade wants the turbines.');
+  expect(calls.filter(({ input }) => input.includes('web search engine')).filter(sawSecret)).toEqual([]);
 });

@@ -63,7 +63,7 @@ describe('a report', () => {
     const draft = `# Tidal costs\n\n## Building\n\n${COST} [F1]\n\n## SUMMARY\n\n${WIND} [F3] So buy wind.\n\n## NEXT\n\n- Will it get cheaper?`;
     const { report, relatedQuestions, learnings } = await writing(draft);
     expect(report.replace(/^\*\d.*\n\n| — .*|\]\(http.*/gm, '')).toBe(
-      `# Tidal costs\n\n${WIND}[^1] So buy wind.\n\n*${ENGLISH_LABELS.legend}*\n\n## Building\n\n*Confidence: low*\n\n${COST}[^2]\n\n` +
+      `# Tidal costs\n\n${WIND}[^1] So buy wind.\n\n*${ENGLISH_LABELS.legend} Confidence: low. ${ENGLISH_LABELS.confidenceMeans}*\n\n## Building\n\n${COST}[^2]\n\n` +
         `## Sources\n\n### Neutral\n\n- [Skerry Sound tidal array\n\n[^1]: “${WIND}”\n[^2]: “${COST}”\n`,
     );
     expect([relatedQuestions, learnings[0].quote]).toEqual([['Will it get cheaper?'], WIND]);
@@ -206,7 +206,8 @@ describe('a report', () => {
     const draft =
       '## Chi phí\n\nViệc xây dựng tốn 310 triệu euro [F1]. Sản lượng tăng 47% [F4].\n\n## SUMMARY\n\nNên chờ.';
     const { report } = await writing(draft, { plan: planning({ language: 'vi' }), translate });
-    expect(report).toContain('*Độ tin cậy: thấp*\n\nViệc xây dựng tốn 310 triệu euro.[^1]\n\n## Sources\n');
+    expect(report).toContain('Độ tin cậy: thấp.');
+    expect(report).toContain('Việc xây dựng tốn 310 triệu euro.[^1]\n\n## Sources\n');
     expect(report).not.toContain('lure');
     expect(String((await exportDocument(report, 'html')).bytes)).toMatch(/<h2[^>]*>Nguồn</);
   });
@@ -235,6 +236,31 @@ describe('a report', () => {
       /## Disagreements\n\n.*\n.*\n\| Building .*310 million.*\[\^\d\].* \| Building .*240 million/,
     );
   });
+});
+
+describe("the assessor's advice on what is missing", () => {
+  const advising = (missing) => () => ({ rulings: [{ questionId: 1, status: 'open', missing }] });
+
+  test.each([
+    ['Ask the harbour board.', true],
+    ['The operator is bankrupt.', false],
+  ])('“%s” is checked before it is printed, in a report and in place of one', async (advice, isPrinted) => {
+    const answers = { assess: advising(advice), judge: refusing(/bankrupt/) };
+    const { error } = await answer({ ...answers, note: () => ({ findings: [] }) });
+    expect(error.message).toMatch(/^The sources do not answer.*Queries tried: “Skerry.*Pages read: “Skerry/);
+    expect([(await answer(answers)).report, error.message].map((text) => text.includes(advice))).toEqual([
+      isPrinted,
+      isPrinted,
+    ]);
+  });
+});
+
+test('confidence is given section by section where it differs', async () => {
+  const web = [page('https://energy.gov/array', COST), page('https://forum.example/array', TIDAL)];
+  const write = (call) =>
+    `Wait.\n\n## Building\n\n${COST} [F${idOf(call, COST)}]\n\n## Power\n\n${TIDAL} [F${idOf(call, TIDAL)}]`;
+  const { report } = await answer({ note: noting([COST, COST], [TIDAL, TIDAL]), write }, { web });
+  expect(report).toMatch(/## Building\n\n\*Confidence: medium\*[\s\S]*## Power\n\n\*Confidence: low\*/);
 });
 
 describe('the writer', () => {
