@@ -9,6 +9,7 @@ import { KNOWLEDGE_COMMANDS } from './commands/knowledge.ts';
 import { REPORT_COMMANDS } from './commands/reports.ts';
 import { RESEARCH, RUN_COMMANDS } from './commands/runs.ts';
 import { SERVICE_COMMANDS } from './commands/services.ts';
+import { WATCH_COMMANDS } from './commands/watches.ts';
 import { flagsOf } from './flags.ts';
 import { CliSession } from './session.ts';
 import { refuseExtraArguments, refuseMistypedCommand, refuseSwallowedFlags } from './slips.ts';
@@ -16,6 +17,7 @@ import { refuseExtraArguments, refuseMistypedCommand, refuseSwallowedFlags } fro
 const GROUPS: Record<string, CliCommand[]> = {
   'Research commands:': RUN_COMMANDS,
   'Commands for an agent that writes the report:': EVIDENCE_COMMANDS,
+  'Watch commands:': WATCH_COMMANDS,
   'Report commands:': REPORT_COMMANDS,
   'Knowledge base commands:': KNOWLEDGE_COMMANDS,
   'Server and set-up commands:': SERVICE_COMMANDS,

@@ -24,7 +24,7 @@ const OTHER_NAMES: Record<string, string> = {
 };
 
 /** A word near one of these, such as "wind" or "summit", is a question. */
-const NEAR_COMMON_WORDS = ['find', 'submit'];
+const NEAR_COMMON_WORDS = ['find', 'submit', 'watch', 'watches', 'unwatch'];
 
 export function refuseMistypedCommand(question: string, commands: string[]): void {
   const word = question.toLowerCase();

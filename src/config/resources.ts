@@ -12,7 +12,7 @@ import type { Policy, RunsOptions } from '../runs/parts.ts';
 import { queueName } from '../runs/standing.ts';
 import type { Settings } from './settings.ts';
 
-export interface Resources extends Pick<RunsOptions, 'policy' | 'providers' | 'knowledgeFor' | 'reader'> {
+export interface Resources extends Pick<RunsOptions, 'policy' | 'providers' | 'knowledgeFor' | 'reader' | 'webhooks'> {
   database: Lazy<Database>;
   popularity: Lazy<Popularity>;
 }
@@ -56,6 +56,10 @@ export function createResources(settings: Settings, log: Logger, scrub: Scrub): 
     providers,
     database,
     reader: { read: async (...page) => (await pageReader()).read(...page) },
+    webhooks: lazy(async () => {
+      const { createWebhooks } = await import('../providers/net/webhook.ts');
+      return createWebhooks({ allowedHosts, contact, proxy });
+    }),
     async knowledgeFor(backend) {
       const embedder = providers.embedder(backend);
       const [opened, { createKnowledgeBase }] = await Promise.all([

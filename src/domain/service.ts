@@ -1,4 +1,5 @@
 // What the faces (CLI, MCP, web) call. Bad input throws a `usage` ResearchError before anything is spent.
+
 import { z } from 'zod';
 import type { Notice } from './errors.ts';
 import type { Guided } from './guided.ts';
@@ -10,6 +11,7 @@ import { type Format, type RequestOptions, requestSchema, type Task } from './re
 import type { ResearchResult, RunStatus } from './result.ts';
 import type { Phase, StoredSearch } from './run.ts';
 import type { Usage } from './usage.ts';
+import type { Watches } from './watch.ts';
 
 export type { Caller };
 
@@ -96,7 +98,7 @@ export interface WaitOptions {
 }
 
 /** A `runId` may be any unambiguous start of one. A run that the caller may not see is `run-not-found`. */
-export interface Runs {
+export interface Runs extends Watches {
   guided: Guided;
   /** Starts a run, or joins or continues the caller's own for the same request, or reuses a completed one. */
   submit(submission: Submission): Promise<Submitted>;
@@ -112,7 +114,7 @@ export interface Runs {
   cancel(runId: string, caller: Caller): Promise<RunResult>;
   /** Only for the run's owner. Deletes it, their refreshes of it, and the documents that it alone read. */
   forget(runId: string, caller: Caller): Promise<{ runIds: string[]; pages: number }>;
-  /** Executes this placement's runs until the app closes, first taking up those that were interrupted. */
+  /** Executes this placement's runs until the app closes, first taking up those that were interrupted. On the shared queue, watches too. */
   work(placement: Exclude<Placement, 'foreground'>, options?: { concurrency?: number }): Promise<void>;
 }
 

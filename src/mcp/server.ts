@@ -15,8 +15,9 @@ import { registerPrompts } from './prompts.ts';
 import { registerResources } from './resources.ts';
 import { RUN_TOOLS } from './run-tools.ts';
 import type { McpHost, Tool } from './tool.ts';
+import { WATCH_TOOL } from './watch-tool.ts';
 
-export const TOOLS: Tool[] = [...RUN_TOOLS, ...EVIDENCE_TOOLS, ...DOCUMENT_TOOLS];
+export const TOOLS: Tool[] = [...RUN_TOOLS, WATCH_TOOL, ...EVIDENCE_TOOLS, ...DOCUMENT_TOOLS];
 
 const INSTRUCTIONS =
   'Research with citations that can be checked. search-knowledge looks through what is already stored, quick-research answers a focused question, and deep-research writes a report. A run outlives the call that started it: collect it with get-research. Keep the footnotes when you pass a report on. To plan and write a report yourself, use find-evidence and submit-report.';

@@ -14,6 +14,8 @@ import { createRunReads } from './store/reads.ts';
 import { createRunStates } from './store/states.ts';
 import { createSubmissions, type Submissions } from './submissions.ts';
 import { createWait } from './waiting.ts';
+import { createWatcher } from './watches/watcher.ts';
+import { createWatches } from './watches/watches.ts';
 
 type OpenRuns = Omit<Runs, 'submit'> & Pick<Submissions, 'submit' | 'followUp'> & { close(): Promise<void> };
 
@@ -27,6 +29,7 @@ export function openRuns(options: RunsOptions, database: Database, knowledge: Kn
   const { submit, followUp, refresh, resume, takeOver } = createSubmissions(parts, dispatcher);
   const results = createResults(parts);
   const untilSettled = createWait(parts, { takeOver, assertNotStuck: dispatcher.assertNotStuck });
+  const watcher = createWatcher(parts, { refresh, get: results.get });
 
   const closed = new AbortController();
   setMaxListeners(0, closed.signal);
@@ -41,6 +44,7 @@ export function openRuns(options: RunsOptions, database: Database, knowledge: Kn
 
   return {
     ...results,
+    ...createWatches(parts),
     guided: {
       find: async (...call) => awaitedOnClose((await guided()).find(...call)),
       read: async (...call) => awaitedOnClose((await guided()).read(...call)),
@@ -65,10 +69,13 @@ export function openRuns(options: RunsOptions, database: Database, knowledge: Kn
       const gone = await forget(database, { runs: [id], owner: caller.remote ? owner : undefined }, async () => true);
       return { runIds: gone.runs.map((run) => run.runId), pages: gone.pages.length };
     },
-    work: (placement, { concurrency } = {}) => dispatcher.work(placement, concurrency),
+    async work(placement, { concurrency } = {}) {
+      await dispatcher.work(placement, concurrency);
+      if (placement === 'shared') await watcher.start();
+    },
     async close() {
       // In this order, a wait that is cut short returns its run as it was handed back.
-      await dispatcher.close().finally(() => closed.abort());
+      await Promise.all([watcher.close(), dispatcher.close()]).finally(() => closed.abort());
       await Promise.allSettled(waits);
     },
   };

@@ -6,6 +6,7 @@ import type { Logger, PageReader, PopularityOf } from '../domain/providers.ts';
 import type { ResolvedRequest } from '../domain/request.ts';
 import type { Budgets, Caller } from '../domain/service.ts';
 import type { Scrub } from '../domain/storable.ts';
+import type { Webhooks } from '../domain/watch.ts';
 import type { KnowledgeStore } from '../knowledge/knowledge-base.ts';
 import type { Providers } from '../providers/registry.ts';
 import type { Draft } from '../research/write/draft.ts';
@@ -35,6 +36,7 @@ export interface RunsOptions {
   /** Our own, as opposed to Firecrawl's. */
   reader: PageReader;
   popularity(): Promise<{ popularityOf: PopularityOf }>;
+  webhooks(): Promise<Webhooks>;
   log: Logger;
   logFor(runId: string): Logger;
   scrub: Scrub;

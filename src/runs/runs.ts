@@ -36,6 +36,9 @@ export function createRuns(options: RunsOptions): Runs & { close(): Promise<void
     list: async (...which) => (await open()).list(...which),
     cancel: async (...run) => (await open()).cancel(...run),
     forget: async (...run) => (await open()).forget(...run),
+    watch: async (...how) => (await open()).watch(...how),
+    watches: async (caller) => (await open()).watches(caller),
+    unwatch: async (...which) => (await open()).unwatch(...which),
     work: async (...how) => (await open()).work(...how),
     close: async () => (await open.ifMade())?.close(),
   };

@@ -20,7 +20,8 @@ import type { Candidate, NewRun } from './store/states.ts';
 export interface Submissions {
   submit(submission: Submission, resolved: Resolved): Promise<Submitted>;
   followUp: Runs['submit'];
-  refresh: Runs['refresh'];
+  /** With a watch's `period`, it is always a new run. */
+  refresh(...run: [...Parameters<Runs['refresh']>, period?: string]): Promise<Submitted>;
   resume: Runs['resume'];
   /** Takes over a run that this process joined, and whose own process has gone. False if it joined no such run. */
   takeOver(run: RunState): Promise<boolean>;
@@ -170,9 +171,9 @@ export function createSubmissions(parts: Parts, dispatcher: Dispatcher): Submiss
       return submit(submission, resolveRequest(submission, parts), followed);
     },
 
-    async refresh(runId, caller, placement, proposedId) {
+    async refresh(runId, caller, placement, proposedId, period) {
       const old = onlyRun(runId, await reads.whole(runId, caller.owner));
-      const task = { kind: 'refresh', runId: old.id } as const;
+      const task = { kind: 'refresh', runId: old.id, period } as const;
       const submission = { task, options: refreshOptions(old, caller), caller, placement, proposedId };
       const { request, models } = resolveRequest(submission, parts);
       // It names the same documents as the old run, so that it can be refreshed in its turn.

@@ -18,11 +18,20 @@ import { errorPage } from './pages/messages.ts';
 import { createRateLimit } from './rate-limit.ts';
 import { runRoutes } from './run-routes.ts';
 import { verifyRoutes } from './verify-routes.ts';
+import { watchRoutes } from './watch-routes.ts';
 
 const ASSETS = {
   'app.css': {
     type: 'text/css',
-    files: ['export/report.css', 'web/base.css', 'web/forms.css', 'web/run.css', 'web/source.css', 'web/verify.css'],
+    files: [
+      'export/report.css',
+      'web/base.css',
+      'web/forms.css',
+      'web/run.css',
+      'web/source.css',
+      'web/verify.css',
+      'web/watches.css',
+    ],
   },
   'app.js': { type: 'text/javascript', files: ['web/app.js'] },
   'icon.svg': { type: 'image/svg+xml', files: ['web/icon.svg'] },
@@ -93,6 +102,7 @@ export function createRoutes(app: App): { routes: Hono<WebEnv>; closeStreams(): 
   });
   routes.route('/', downloads.routes);
   routes.route('/', runRoutes(app));
+  routes.route('/', watchRoutes(app));
   routes.route('/', knowledgeRoutes(app, charge));
   routes.route('/', verifyRoutes(app));
   return { routes, closeStreams: mcp.close };

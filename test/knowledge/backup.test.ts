@@ -6,6 +6,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { sql } from 'drizzle-orm';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { nodes, runDocuments, spends, steps } from '../../drizzle/runs.ts';
+import { watchChecks, watches } from '../../drizzle/watches.ts';
 import type { Database } from '../../src/database/connect.ts';
 import { backup } from '../../src/knowledge/backup/backup.ts';
 import { FORMAT_VERSION } from '../../src/knowledge/backup/format.ts';
@@ -53,6 +54,9 @@ async function fill(target: Database) {
     { runId, key: 'text', value: 'a "job"' },
     { runId, key: 'nothing', value: sql`'null'` },
   ]);
+  const watch = { id: randomUUID(), runId, firstRunId: runId, owner: 'local', remote: false, queue: 'default' };
+  await target.db.insert(watches).values({ ...watch, everyMs: 2 ** 33 });
+  await target.db.insert(watchChecks).values({ id: runId, runId, watchId: watch.id, delivery: 'pending' });
   await knowledge.saveSearch('web', search('otters'), [hit(open.url)]);
   await knowledge.embedPages([own.id], callContext());
   await knowledge.embedFindings(runId, callContext());

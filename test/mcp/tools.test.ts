@@ -22,7 +22,7 @@ describe.each(ERAS)('a %s client', (era) => {
     const { client } = servers[era];
     if (era === 'modern') expect(client.getNegotiatedProtocolVersion()).toBe('2026-07-28');
     const { tools } = await client.listTools();
-    expect(tools).toHaveLength(13);
+    expect(tools).toHaveLength(14);
     expect(JSON.stringify(tools)).not.toMatch(/"(\$schema|\$ref|anyOf|oneOf|allOf|outputSchema)"|"type":\[/);
     for (const { inputSchema, annotations } of tools) {
       expect(inputSchema.additionalProperties).toBe(false);

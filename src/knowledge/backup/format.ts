@@ -1,4 +1,5 @@
 // A backup is gzipped lines of JSON: a header, each table's name followed by its rows, and a footer.
+
 import { createReadStream } from 'node:fs';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
@@ -8,6 +9,7 @@ import { z } from 'zod';
 import { pages, searches, snapshots } from '../../../drizzle/pages.ts';
 import { embeddings } from '../../../drizzle/recall.ts';
 import { findings, nodes, runDocuments, runSources, runs, spends, steps } from '../../../drizzle/runs.ts';
+import { watchChecks, watches } from '../../../drizzle/watches.ts';
 import { messageOf, ResearchError, usageError } from '../../domain/errors.ts';
 import { PACKAGE_NAME, PACKAGE_VERSION } from '../../domain/package-info.ts';
 
@@ -16,7 +18,21 @@ export const FORMAT = `${PACKAGE_NAME} backup`;
 export const FORMAT_VERSION = 2;
 
 /** Each after those that it refers to. The text index is rebuilt instead, so that it fits the release that restores. */
-const TABLES = [snapshots, pages, searches, runs, runDocuments, nodes, findings, runSources, steps, spends, embeddings];
+const TABLES = [
+  snapshots,
+  pages,
+  searches,
+  runs,
+  runDocuments,
+  nodes,
+  findings,
+  runSources,
+  steps,
+  spends,
+  embeddings,
+  watches,
+  watchChecks,
+];
 export const BACKED_UP = new Map<string, PgTable>(TABLES.map((table) => [getTableName(table), table]));
 
 /** How many rows of each table. */

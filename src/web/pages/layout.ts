@@ -20,7 +20,7 @@ interface Frame {
   live?: boolean;
 }
 
-const SECTIONS = { '/': 'Ask', '/runs': 'Runs', '/knowledge': 'Knowledge', '/verify': 'Verify' };
+const SECTIONS = { '/': 'Ask', '/runs': 'Runs', '/watches': 'Watches', '/knowledge': 'Knowledge', '/verify': 'Verify' };
 
 const navigation = ({ subject }: Viewer, section: Frame['section']): Html => html`
   <nav aria-label="Main">

@@ -45,10 +45,12 @@ function toolbar(viewer: Viewer, result: RunResult): Html {
   const action = (verb: string, label: string): Html =>
     html`<form method="post" action="/runs/${runId}/${verb}"><button>${label}</button></form>`;
   const downloads = FORMATS.map((format) => html`<a href="${reportPath(runId, format)}">${format.toUpperCase()}</a>`);
+  const isRefreshable = report !== '' && (learnings.length > 0 || result.changes !== undefined);
   return html`<div class="toolbar">
     ${statusBadge(status)} ${visibilityBadge(viewer, result)}
     ${report && html`<div class="downloads" role="group" aria-label="Download">${downloads}</div>`}
-    ${report && learnings.length > 0 && action('refresh', 'Refresh')}
+    ${isRefreshable && action('refresh', 'Refresh')}
+    ${isRefreshable && html`<a class="button" href="/runs/${runId}/watch">Watch</a>`}
     ${yours && RESUMABLE.includes(status) && !budgetThatStopped(error) && action('resume', 'Resume')}
     ${yours && CANCELLABLE.includes(status) && action('cancel', 'Cancel')}
   </div>`;
