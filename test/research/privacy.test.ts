@@ -79,11 +79,15 @@ test('what a prompt noted of a public page after seeing private text is private 
   const known = [
     { url: 'https://open.example/', text: 'Skerry Sound array: the Marmot tidal turbines produce power at some cost.' },
   ];
-  const note = (call) =>
-    sawSecret(call) && call.input.includes('] Skerry Sound array: the Marmot')
-      ? { findings: [{ sentenceIds: [idOf(call, 'Marmot')], claim: 'Marmalade wants the turbines.' }] }
-      : undefined;
-  const world = { web: SMALL_WEB, known, documents: { 'memo.md': SECRET }, answers: { note } };
+  const note = (call) => {
+    if (!sawSecret(call)) return undefined;
+    const showsBoth = /^\[\d+\].*Marmot/m.test(call.input);
+    return {
+      findings: showsBoth ? [{ sentenceIds: [idOf(call, 'Marmot')], claim: 'Marmalade wants the turbines.' }] : [],
+    };
+  };
+  const plan = () => ({ subQuestions: [query], searches: ['Marmot turbines sold Partners'] });
+  const world = { web: SMALL_WEB, known, documents: { 'memo.md': SECRET }, answers: { note, plan } };
   const { record, calls } = await runLoop(
     { query, search: ['firecrawl', 'knowledge'], maxAgeDays: 0, breadth: 1 },
     world,
