@@ -98,6 +98,7 @@ export function chooseExcerpts(
   const chosen: Candidate[] = [];
   const quoted = new Map<Span, Quoted>();
   function add(candidate: Candidate, room: number): void {
+    if (chosen.length > 0 && shownExcerpts(excerpts).length + candidate.shown.length > room) return;
     const wider = withSpan(page, spans, widened(page, candidate));
     for (const span of wider) if (!quoted.has(span)) quoted.set(span, quotedAt(page, span));
     const shown = wider.map((span) => quoted.get(span) as Quoted);
@@ -105,10 +106,10 @@ export function chooseExcerpts(
     [spans, excerpts] = [wider, shown];
     chosen.push(candidate);
   }
-  const gainOf = ({ shares }: Candidate): number =>
+  const gainOf = ({ shareOf }: Candidate): number =>
     [...weights].reduce((sum, [term, weight]) => {
-      const held = Math.max(...chosen.map((other) => other.shares.get(term) ?? 0));
-      return sum + weight * Math.max(0, (shares.get(term) ?? 0) - held);
+      const held = Math.max(...chosen.map((other) => other.shareOf(term)));
+      return sum + weight * Math.max(0, shareOf(term) - held);
     }, 0);
 
   for (const candidate of [...named, best]) add(candidate, MOST_ROOM);

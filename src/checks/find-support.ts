@@ -34,6 +34,8 @@ const CONTRADICTS_FROM = 0.8;
 /** In a claim of so few words, one word in place of the source's may be the whole point. */
 const SHORT_CLAIM = 8;
 const LEAST_IN_QUOTE = 0.2;
+/** The word rules hold every word against every other, and mean little for a longer claim and passage. */
+const MOST_WORD_PAIRS = 10_000;
 
 /** Most of a short claim must be there. A long one has more room for its own words. */
 const leastCoverage = (claim: Reading): number => Math.max(0.45, 0.7 - 0.02 * partsOf(claim).length);
@@ -62,6 +64,8 @@ function weigh({ text, paragraph }: Sought, claim: Reading, quoted: Quoted): Fin
   if (shared < leastCoverage(claim) || coverage(claim, [quote]) < LEAST_IN_QUOTE) {
     return notFound('No one sentence or row of the source has most of its words.');
   }
+  if (claim.words.length * quote.words.length > MOST_WORD_PAIRS)
+    return notFound('It is too long to compare without a model.');
   const name = strangeName(claim, [quote, context]);
   if (name) return notFound(`The closest passage does not mention "${name.raw}".`);
   const fault =
@@ -121,18 +125,19 @@ export function supportFinder(page: Searched): (sought: Sought) => Support {
     });
     const excerpts = chooseExcerpts(page, ranking, claim.figures, named);
     const closest = ranking.candidates.slice(0, SENTENCES_TRIED).filter(({ score }) => score >= CLOSE_TO_BEST * fit);
-    const [first, ...others] = [...closest, ...named.slice(0, SENTENCES_TRIED)].map((candidate) => {
-      const evidence = quotedAt(page, candidate);
-      return { evidence, ...weigh(sought, claim, evidence) };
-    });
+    const [first, ...others] = [...closest, ...named.slice(0, SENTENCES_TRIED)];
     if (!first) return { excerpts, fit, ...notFound('Nothing in the source bears on it.') };
-    const bearing = others.find(({ verdict }) => verdict === 'likely');
-    const isDisputed = first.verdict === 'contradicted' && bearing;
-    const { verdict, reason } = isDisputed
-      ? notFound('One passage of the source has most of its words, and a closer one differs.')
-      : first.verdict === 'likely'
-        ? first
-        : (bearing ?? first);
-    return { excerpts, fit, verdict, reason };
+    const weighed = (candidate: Candidate): Finding => weigh(sought, claim, quotedAt(page, candidate));
+    const finding = weighed(first);
+    const bearing =
+      finding.verdict === 'likely' ? undefined : others.map(weighed).find(({ verdict }) => verdict === 'likely');
+    if (bearing && finding.verdict === 'contradicted') {
+      return {
+        excerpts,
+        fit,
+        ...notFound('One passage of the source has most of its words, and a closer one differs.'),
+      };
+    }
+    return { excerpts, fit, ...(bearing ?? finding) };
   };
 }

@@ -54,12 +54,8 @@ const FOREIGN =
 export const isForeign = (text: string): boolean =>
   (text.match(FOREIGN)?.length ?? 0) > 2 * (text.match(ENGLISH)?.length ?? 0);
 
-/** Whether the text has words that only English has, and no more signs of another language. */
-export const isEnglish = (text: string): boolean =>
-  /\b(?:the|and|with|that|from|were|which|its)\b/i.test(text) && !isForeign(text);
-
 /** One spelling for quotation marks, signs, digits and a few abbreviations, without markup or reference marks. */
-export function normalised(markdown: string): string {
+function normalised(markdown: string): string {
   return (
     plainText(markdown)
       .replace(/\[(?:\^[\w-]{1,20}|F?\d{1,3}(?:[,–-] ?F?\d{1,3}){0,9})\]|[⁰¹²³⁴-⁹]/g, '')

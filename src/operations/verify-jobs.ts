@@ -8,10 +8,10 @@ import { termsOf } from '../text/terms.ts';
 
 /** For each claim, what the copy that fits it best has on it. */
 function searchPage(copies: Page[], claims: Sought[]): Support[] {
-  // A page seldom names its own publisher or product in the sentence, and its address often does.
-  const finders = copies.map(({ url, title, text, format }) => {
-    const host = URL.parse(url)?.hostname;
-    return supportFinder({ title: host ? `${title} (${host})` : title, text, format });
+  // A sentence seldom names its own publisher, product or year, and its page's address and date often do.
+  const finders = copies.map(({ url, title, text, format, publishedAt }) => {
+    const origin = [URL.parse(url)?.hostname, publishedAt?.slice(0, 10)].filter(Boolean).join(', ');
+    return supportFinder({ title: origin ? `${title} (${origin})` : title, text, format });
   });
   return claims.map((claim) =>
     finders.map((find) => find(claim)).reduce((best, next) => (next.fit > best.fit ? next : best)),

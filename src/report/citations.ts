@@ -86,9 +86,10 @@ function statementsIn(body: Nodes[], listed: Listed, coversParagraph: boolean): 
     if (last) above = sentences;
   }
   function cite(sentences: Found[], marks: Mark[]): void {
+    if (marks.length === 0) return;
     const isSole = coversParagraph && !sentences.some(isCited);
     const covered = sentences.filter(({ text }, at) => at === sentences.length - 1 || (isSole && !/[?？]$/.test(text)));
-    for (const sentence of covered) sentence.marks = [...sentence.marks, ...marks];
+    for (const sentence of covered) for (const mark of marks) sentence.marks.push(mark);
   }
   function walk(node: Nodes): void {
     if (node.type === 'paragraph' || node.type === 'heading') addSentences(toLine(node), node.type === 'heading');

@@ -14,7 +14,7 @@ export interface Line {
 }
 
 /** The key of a marker whose link was lost in copying. */
-export const LOST_KEY = 'a copied marker';
+const LOST_KEY = 'a copied marker';
 
 // Non-characters hold each citation's place while the text is tidied: OPEN, its number, SPLIT, its label, CLOSE.
 const [OPEN, SPLIT, CLOSE] = ['\uFDD2', '\uFDD3', '\uFDD4'];
