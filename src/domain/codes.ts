@@ -56,6 +56,8 @@ export const CODES = [
   'prose-repaired',
   'sentences-dropped',
   'prose-cut',
+  'values-dropped',
+  'schema-unmet',
   'not-judged',
   'no-citations',
   'not-cited',

@@ -1,7 +1,9 @@
+import { readDataSchema } from './data-schema.ts';
 import { usageError } from './errors.ts';
 import { allowsDate, DAY_MS, isUrl } from './filters.ts';
 import { asWritten, parseOptions, type Spell, shown } from './parse-options.ts';
 import { type RequestOptions, requestSchema } from './request.ts';
+import { normalTableOptions } from './table.ts';
 
 /** A host without its `www.`, or the full URL when the entry has a path. */
 function normalPlace(place: string, option: string): string {
@@ -96,6 +98,7 @@ export function parseRequest(input: unknown, spell: Spell = asWritten): RequestO
   }
   const options = {
     ...given,
+    ...normalTableOptions(given, spell),
     search: given.search?.length ? [...new Set(given.search)] : undefined,
     plan: given.plan?.length ? given.plan : undefined,
     formats: [...new Set(given.formats)],
@@ -104,5 +107,6 @@ export function parseRequest(input: unknown, spell: Spell = asWritten): RequestO
     before: normalDate(given.before, spell('before')),
   };
   refuseEmptyWindow(options, spell);
+  if (options.schema) readDataSchema(options.schema, spell('schema'));
   return options;
 }

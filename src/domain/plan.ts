@@ -1,6 +1,8 @@
 export const MOST_SUB_QUESTIONS = 20;
 export const LONGEST_SUB_QUESTION = 400;
 
+import type { CellPlace } from './table.ts';
+
 export type QuestionStatus = 'open' | 'partial' | 'answered';
 
 /** One thing that a complete answer must settle. */
@@ -15,6 +17,7 @@ export interface SubQuestion {
   missing?: string;
   /** It was written by someone who had read private text, so no prompt that writes web queries may show it. */
   private?: boolean;
+  cell?: CellPlace;
 }
 
 /** Something that the user asked to be given, such as a recommendation. Code can tell whether a table or code is there. */

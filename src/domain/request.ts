@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { LONGEST_SUB_QUESTION, MOST_SUB_QUESTIONS } from './plan.ts';
 import { BACKENDS, HOSTED_PROVIDERS, type HostedProvider, WEB_SEARCHES } from './provider-names.ts';
+import { LONGEST_NAME, LONGEST_SCHEMA, MOST_COLUMNS, MOST_ROWS } from './table.ts';
 
 export const FORMATS = ['md', 'pdf', 'docx', 'html', 'json'] as const;
 
@@ -8,6 +9,7 @@ export type Format = (typeof FORMATS)[number];
 
 const level = z.number().int().min(1).max(5);
 const texts = z.array(z.string());
+const names = z.array(z.string().max(LONGEST_NAME));
 
 /** The one definition of the request options. Every face derives its flags, schemas and help from it. */
 export const requestSchema = z.strictObject({
@@ -31,6 +33,12 @@ export const requestSchema = z.strictObject({
     .enum(['brief', 'standard', 'long'])
     .default('standard')
     .describe('About 400, 1,500 or 5,000-12,000 words, as the evidence allows'),
+  rows: names
+    .max(MOST_ROWS)
+    .optional()
+    .describe("A table's rows; by default one for each document, or found by the run"),
+  columns: names.max(MOST_COLUMNS).optional().describe('Fill a table: what to find out about each row, cell by cell'),
+  schema: z.string().max(LONGEST_SCHEMA).optional().describe('A JSON Schema, to be filled as data, with evidence'),
   effort: z.enum(['low', 'medium', 'high']).default('medium').describe('How much the model reads and reasons'),
   showThinking: z.boolean().default(false).describe("Return the model's reasoning apart from the answer"),
   backend: z.enum(BACKENDS).optional().describe('Model provider for this call; none writes an evidence digest'),
@@ -68,6 +76,7 @@ export const requestSchema = z.strictObject({
 /** A one-pass answer has no tree to shape. */
 export const askSchema = requestSchema
   .omit({ depth: true, breadth: true, length: true, clarify: true, answers: true, reviewPlan: true, plan: true })
+  .omit({ rows: true, columns: true })
   .extend({
     hosted: z.enum(HOSTED_PROVIDERS).optional().describe("Return this provider's own searched answer, unchecked"),
   });
@@ -75,7 +84,7 @@ export const askSchema = requestSchema
 /** A synthesis does no searching: it takes its material, and the options that shape a report or choose its model. */
 export const synthesisSchema = requestSchema
   .omit({ depth: true, breadth: true, existingLearnings: true, clarify: true, answers: true, search: true })
-  .omit({ mode: true, domains: true, recency: true, after: true, before: true })
+  .omit({ mode: true, domains: true, recency: true, after: true, before: true, rows: true, columns: true })
   .omit({ followUp: true, reviewPlan: true, plan: true })
   .extend({
     runIds: texts.max(50).default([]).describe('Earlier runs whose findings to write from'),

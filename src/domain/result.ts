@@ -1,8 +1,10 @@
+import type { Json } from './data-shape.ts';
 import type { Notice } from './errors.ts';
 import type { Location } from './pages.ts';
 import type { Paper } from './papers.ts';
 import type { QuestionStatus } from './plan.ts';
 import type { ResolvedRequest } from './request.ts';
+import type { Table } from './table.ts';
 import type { Usage } from './usage.ts';
 
 export type RunStatus =
@@ -91,6 +93,12 @@ export interface Outcome {
   thinking: string | null;
   error: Notice | null;
   changes?: { added: Learning[]; changed: Learning[]; removed: Learning[] };
+  /** With `columns`. */
+  table?: Table;
+  /** With `schema`. What no source gives is null or left out. */
+  data?: Json;
+  /** The ids of the learnings behind each value of `data`, by its JSON Pointer. */
+  basis?: Record<string, number[]>;
   /** Google's search suggestions, as HTML. They go with a grounded answer, unmodified. */
   searchSuggestions?: string;
 }

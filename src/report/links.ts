@@ -30,14 +30,21 @@ export function fragmentAt({ location, quote }: Pick<Learning, 'location' | 'quo
   return `'${encoded(location.sheet.replaceAll("'", "''"))}'${isOpenDocument ? '.' : '!'}A${location.row ?? 1}`;
 }
 
-/** A link to a source. With a learning, it opens the page at the quote. An attachment has no address to open. */
+/** Where a source opens, at a learning's quote if one is given. An attachment has no address to open. */
+export function quoteAddress(url: string, at?: Learning): string | undefined {
+  const target = URL.parse(url);
+  if (!target || !/^(https?|file):$/.test(target.protocol)) return undefined;
+  if (at) target.hash = fragmentAt(at, url);
+  return target.href;
+}
+
+/** A link to a source. With a learning, it opens the page at the quote. */
 export function sourceLink({ url, title }: Pick<Source, 'url' | 'title'>, at?: Learning): string {
   const label = literal(title.slice(0, 200) || url);
   const place = at?.location ? `, ${literal(describeLocation(at.location).slice(2))}` : '';
-  const target = URL.parse(url);
-  if (!target || !/^(https?|file):$/.test(target.protocol)) return `${label}${place}`;
-  if (at) target.hash = fragmentAt(at, url);
-  const address = target.href.replace(/[()[\]\\|`]/g, (sign) => `%${sign.charCodeAt(0).toString(16).toUpperCase()}`);
+  const target = quoteAddress(url, at);
+  if (!target) return `${label}${place}`;
+  const address = target.replace(/[()[\]\\|`]/g, (sign) => `%${sign.charCodeAt(0).toString(16).toUpperCase()}`);
   return `[${label}](${address})${place}`;
 }
 

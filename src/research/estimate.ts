@@ -51,7 +51,8 @@ export function estimateOf(
   const { search, maxPages, maxTokens = Number.POSITIVE_INFINITY, maxCost = Number.POSITIVE_INFINITY } = run.request;
   const all: Pick<PlannedSearch, 'reach' | 'passages'>[] = [...first];
   for (let round = plan.round + 1; round <= seed.rounds; round++) {
-    for (const reach of seed.reaches) all.push(...Array(searchesInRound(round, seed.breadth)).fill({ reach }));
+    for (const reach of seed.reaches)
+      all.push(...Array(seed.mostSearches ?? searchesInRound(round, seed.breadth)).fill({ reach }));
   }
   const spent = summariseUsage(ports.spent());
   const queries = all.filter(({ reach }) => reach === 'web').length;

@@ -15,6 +15,7 @@ import type { JudgedClaims } from './claims.ts';
 import { type Evidence, numberFindings, placeKey, publicLearnings, type QuotedFinding } from './findings.ts';
 import type { Ports } from './ports.ts';
 import type { Seed } from './seeds/seed.ts';
+import { emptyTable } from './table/cells.ts';
 import type { Written } from './write/write.ts';
 
 const MOST_QUERIES_NAMED = 8;
@@ -103,8 +104,11 @@ export function endWithoutEvidence(
   ports: Ports,
   { plan, record, evidence, losses }: Stored & { plan: Plan; losses: Loss[] },
 ): Outcome {
+  const { columns, schema } = ports.run.request;
   warnOfDateFilter(ports);
   const rest = {
+    ...(columns && { table: emptyTable(columns, plan, record.nodes) }),
+    ...(schema && { data: null, basis: {} }),
     plan: numberFindings([], plan).plan,
     visitedUrls: evidence.visitedUrls,
   };
@@ -126,8 +130,9 @@ export function endWithoutEvidence(
 }
 
 /** Those that were looked for and are not answered. Only an assessor can say that a `partial` one lacks something. */
-function openQuestionsOf({ questions }: Plan, searches: StoredSearch[]): OpenQuestion[] {
+function openQuestionsOf({ questions }: Plan, searches: StoredSearch[], notResearched: number[] = []): OpenQuestion[] {
   return questions
+    .filter(({ id }) => !notResearched.includes(id))
     .filter(({ status, missing }) => status === 'open' || (status === 'partial' && missing !== undefined))
     .map(({ id, text, status, missing }) => {
       const own = searches.filter((search) => isQuery(search) && (search.questionId ?? id) === id);
@@ -186,14 +191,21 @@ export async function endWithReport(
     questions: ending.plan.questions.filter(({ id }) => !written.unfitQuestions.includes(id)),
   };
   const numbered = numberFindings(evidence.findings, plan, { cited, rulings: judged.pairs });
-  const report = renumbered(written.report, (id) => cited.indexOf(findingOf(id) as QuotedFinding) + 1 || undefined);
+  const numberOf = (id: number): number | undefined => cited.indexOf(findingOf(id) as QuotedFinding) + 1 || undefined;
+  const numbersOf = (ids: number[]): number[] => [...new Set(ids.flatMap((id) => numberOf(id) ?? []))];
+  const report = renumbered(written.report, numberOf);
+  const disputes = written.disputes?.map(numbersOf).filter((pair): pair is [number, number] => pair.length === 2);
   const learnings = publicLearnings(numbered.learnings);
 
   const unwritten = written.unwritten && {
     what: 'No text was written, so the findings stand as they are',
     cause: written.unwritten,
   };
-  const shortfall = shortfallOf(record, [...ending.losses, ...(unwritten ? [unwritten] : [])]);
+  const shortfall = shortfallOf(record, [
+    ...ending.losses,
+    ...(written.losses ?? []),
+    ...(unwritten ? [unwritten] : []),
+  ]);
   const changes = seed.compare?.({ ...evidence, learnings }, shortfallOf(record, ending.losses) !== null);
   warnOfDateFilter(ports);
   for (const warning of checkWarnings(record, written, judged)) context.warn(warning);
@@ -201,19 +213,21 @@ export async function endWithReport(
     !model && DIGEST_CAVEAT,
     shortfall && `${labels.partial} ${shortfall.message}`,
     written.unjudged && labels.unjudged,
+    written.caveat,
   ];
   const error = shortfall && { ...shortfall, message: `${ENGLISH_LABELS.partial} ${shortfall.message}` };
   return {
     ...emptyOutcome(error ? 'partial' : 'completed', error),
     report: composeReport({
       ...{ report, labels, qualityThreshold, question: run.request.query, sources: evidence.sources },
-      ...{ learnings: numbered.learnings, disagreements: numbered.disagreements, changes },
+      ...{ learnings: numbered.learnings, disagreements: disputes ?? numbered.disagreements, changes },
       caveats: caveats.filter((caveat) => typeof caveat === 'string'),
-      openQuestions: openQuestionsOf(plan, record.nodes),
+      openQuestions: openQuestionsOf(plan, record.nodes, written.notResearched),
       usage: summariseUsage(ports.spent()),
       date: new Date(),
     }),
     plan: numbered.plan,
+    ...written.fields?.(numbersOf),
     learnings,
     sources: evidence.sources,
     visitedUrls: evidence.visitedUrls,

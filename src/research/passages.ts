@@ -56,12 +56,15 @@ function scaledToBest(scores: number[]): number[] {
 /** What one run has read and quoted, so that each search is shown what is both relevant and new. */
 export class Passages {
   readonly #knowledge: Pick<KnowledgeBase, 'termWeights'>;
+  readonly #rereads: boolean;
   readonly #indexed = new Map<string, IndexedPassage[]>();
   readonly #seen = new Set<string>();
   readonly #quoted = new Map<number, Span[]>();
 
-  constructor(knowledge: Pick<KnowledgeBase, 'termWeights'>) {
+  /** With `rereads`, each search is shown what is relevant, whoever has read or quoted it. */
+  constructor(knowledge: Pick<KnowledgeBase, 'termWeights'>, { rereads = false } = {}) {
     this.#knowledge = knowledge;
+    this.#rereads = rereads;
   }
 
   /** Scores every passage of the pages. Copies of one text count as the first of them. */
@@ -117,9 +120,9 @@ export class Passages {
     return passages.flatMap((passage) => {
       const { page } = passage;
       const all = splitSentences(page.text, page.format, passage);
-      const sentences = all.filter((sentence) => !this.#hasQuoted({ ...sentence, pageId: page.id }));
+      const sentences = all.filter((sentence) => this.#rereads || !this.#hasQuoted({ ...sentence, pageId: page.id }));
       if (sentences.every(({ kind }) => kind === 'heading')) return [];
-      this.#seen.add(keyOf(passage));
+      if (!this.#rereads) this.#seen.add(keyOf(passage));
       return { ...passage, sentences };
     });
   }

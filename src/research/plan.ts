@@ -28,6 +28,12 @@ export interface Planned {
   searches: PlannedSearch[];
 }
 
+/** What a run has to go on, after a round. */
+export interface Gathered extends Pick<Evidence, 'findings'> {
+  plan: Plan;
+  searches: StoredSearch[];
+}
+
 /** Later rounds have twice the searches of the first, from breadth 3 up: 3 + 6 + 6. */
 export const searchesInRound = (round: number, breadth: number): number =>
   round === 1 || breadth < 3 ? breadth : 2 * breadth;
@@ -214,17 +220,23 @@ export function withFindings(plan: Plan, searches: StoredSearch[], findings: Quo
 
 /** Their wording alone, since a status may have come from private text. */
 export const publicQuestions = ({ questions }: Plan): Question[] =>
-  questions.filter((question) => !question.private).map(({ id, text }) => ({ id, text }));
+  questions.filter((question) => !question.private).map(({ id, text, cell }) => ({ id, text, ...(cell && { cell }) }));
+
+const isPublicSearch = ({ reach }: StoredSearch): boolean => reach === 'web' || reach === 'known';
+
+/** Those that web searches drew from public pages. */
+export function publicFindings({ pages }: Ports, searches: StoredSearch[], findings: QuotedFinding[]): QuotedFinding[] {
+  const paths = new Set(searches.filter(isPublicSearch).map(({ path }) => path));
+  return findings.filter(({ nodePath, page }) => paths.has(nodePath) && !pages.isPrivate(page));
+}
 
 /** What the user typed and what web searches drew from public pages, with nothing that private text has shaped. */
-function publicPart({ pages }: Ports, plan: Plan, all: AssessRequest): AssessRequest {
-  const searches = all.searches.filter(({ reach }) => reach === 'web' || reach === 'known');
-  const paths = new Set(searches.map(({ path }) => path));
+function publicPart(ports: Ports, plan: Plan, all: AssessRequest): AssessRequest {
   return {
     ...all,
     questions: publicQuestions(plan),
-    findings: all.findings.filter(({ nodePath, page }) => paths.has(nodePath) && !pages.isPrivate(page)),
-    searches,
+    findings: publicFindings(ports, all.searches, all.findings),
+    searches: all.searches.filter(isPublicSearch),
     documents: [],
   };
 }
@@ -235,7 +247,7 @@ const isWhole = (part: AssessRequest, all: AssessRequest): boolean =>
 /** Marks each sub-question, and asks for up to `searchCount` searches of each reach. With none, the research is over. */
 export async function assess(
   ports: Ports,
-  { plan, searches, findings }: { plan: Plan; searches: StoredSearch[] } & Pick<Evidence, 'findings'>,
+  { plan, searches, findings }: Gathered,
   { reaches, searchCount }: { reaches: Reach[]; searchCount: number },
 ): Promise<Planned> {
   const ask = (request: AssessRequest): Promise<Assessment> => {

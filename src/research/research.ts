@@ -14,6 +14,7 @@ import { askToClarify } from './analysts/model/plan.ts';
 import { stagesOf } from './analysts/model/stages.ts';
 import { Budget } from './budget.ts';
 import { ClaimJudging } from './claims.ts';
+import { fillData, withData } from './data/fill.ts';
 import { earlierOf } from './earlier.ts';
 import { type Evidence, evidenceOf } from './findings.ts';
 import { spelledOut } from './follow-up-words.ts';
@@ -26,6 +27,7 @@ import { awaitApproval, reviewedPlan } from './review.ts';
 import { Rounds } from './rounds.ts';
 import { readNamedPages, searchesOfLateDocuments } from './seeds/documents.ts';
 import { type Seed, seedOf } from './seeds/seed.ts';
+import { readingCellByCell } from './table/reading.ts';
 import { writeReport } from './write/write.ts';
 
 /** Where a run stands. All but `losses` is as the journal has it. */
@@ -83,12 +85,14 @@ async function researchInRounds(
   let isAssessed = false;
   while (!isAssessed) {
     await rounds.make(searches, { plan, passesOver: seed.passesOver });
+    // A row that was filled from half its searches would be paid for twice.
+    if (seed.assess) await rounds.finish();
     if (plan.round >= seed.rounds || seed.reaches.length === 0 || rounds.isStuck) break;
 
     const seesAll = !rounds.isBusy;
     const { record, evidence } = await look();
     const next = { reaches: seed.reaches, searchCount: searchesInRound(plan.round + 1, seed.breadth) };
-    const assessed = await assess(ports, { plan, searches: record.nodes, ...evidence }, next).catch(
+    const assessed = await (seed.assess ?? assess)(ports, { plan, searches: record.nodes, ...evidence }, next).catch(
       unlessLost(ports, (error) => void losses.push({ what: 'The research stopped early', cause: noticeOf(error) })),
     );
     if (!assessed) break;
@@ -104,10 +108,10 @@ async function researchInRounds(
 }
 
 /** The statuses that the result shows. They cannot change what is searched, so they are worked out beside the writing. */
-async function finalPlan(ports: Ports, { plan, record, evidence, isAssessed }: RunState): Promise<Plan> {
+async function finalPlan(ports: Ports, seed: Seed, { plan, record, evidence, isAssessed }: RunState): Promise<Plan> {
   if (isAssessed) return withCheckedAdvice(ports, plan);
   const state = { plan, searches: record.nodes, findings: evidence.findings };
-  const assessed = await assess(ports, state, { reaches: [], searchCount: 0 }).catch(
+  const assessed = await (seed.assess ?? assess)(ports, state, { reaches: [], searchCount: 0 }).catch(
     unlessLost(ports, (error) => {
       ports.context.log.warn({ reason: error.message }, 'the plan was not assessed after the last round');
       return { plan: withFindings(plan, record.nodes, evidence.findings) };
@@ -151,19 +155,23 @@ export async function research(ports: Ports, losses: Loss[] = []): Promise<Outco
   const concluded = await seed.conclude?.(state);
   if (concluded) return claims.settle().then(() => concluded);
   if (state.evidence.findings.length === 0) {
-    const plan = state.record.sources.length > 0 ? await finalPlan(ports, state) : state.plan;
+    const plan = state.record.sources.length > 0 ? await finalPlan(ports, seed, state) : state.plan;
     return endWithoutEvidence(ports, { ...state, plan });
   }
 
   // Embedding has no price until it is done, so it is left out of a run with a hard cost.
   const embeds = run.request.maxCost === undefined && model !== null;
-  const [written, plan, labels, judged] = await together(
-    writeReport(ports, { ...state, searches: state.record.nodes }, state.evidence),
-    finalPlan(ports, state),
-    labelsFor(ports, state.plan),
+  const gathered = { ...state, ...state.evidence, searches: state.record.nodes };
+  const translating = labelsFor(ports, state.plan);
+  const [data, text, plan, labels, judged] = await together(
+    fillData(ports, state.evidence),
+    seed.write?.(gathered, translating) ?? writeReport(ports, gathered, state.evidence),
+    finalPlan(ports, seed, state),
+    translating,
     claims.finish(async () => (await load(ports)).evidence.findings),
     embeds ? claims.settle().then(() => knowledge.embedFindings(run.id, context)) : Promise.resolve(),
   );
+  const written = withData(text, data, labels);
   return endWithReport(ports, { plan, losses: state.losses, written, labels, judged, seed, reload: () => load(ports) });
 }
 
@@ -198,7 +206,7 @@ export async function executeRun(execution: Execution): Promise<Outcome> {
       : createExtractiveAnalyst(spelledOut(run, earlier), knowledge);
     const { documentIds, losses } = await readNamedPages(execution, pages);
     const ports = { ...execution, analyst, judges: judgesOf(stages), budget, pages, documentIds, earlier };
-    const outcome = await research({ ...ports, passages: new Passages(knowledge) }, losses);
+    const outcome = await research(readingCellByCell({ ...ports, passages: new Passages(knowledge) }), losses);
     return { ...outcome, thinking: thoughts.join('\n\n') || null };
   } catch (error) {
     if (!isBudgetReached(error)) throw error;

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import { isBudgetReached, noticeOf } from '../domain/errors.ts';
 import type { PlannedSearch, SearchResult } from '../domain/run.ts';
 import { investigate, type Round } from './investigate.ts';
@@ -8,12 +9,15 @@ import { type Ports, unlessLost } from './ports.ts';
 const QUORUM = 2 / 3;
 /** The others then get this share of the time that those took, by effort, and at least this long. */
 const GRACE = { low: 0.1, medium: 0.3, high: 1, leastMs: 500 };
+/** A table has hundreds. In order, a budget leaves whole rows done and not every cell begun. */
+const SEARCHES_AT_ONCE = 12;
 
 /** A run's searches under way. Each is stored as it ends, and a slow one goes on beside the rounds that follow. */
 export class Rounds {
   readonly #ports: Ports;
   readonly #halt = new AbortController();
   readonly #running = new Set<Promise<unknown>>();
+  readonly #inTurn = pLimit(SEARCHES_AT_ONCE);
   #isOutOfBudget = false;
   #isRoundLost = false;
 
@@ -40,7 +44,7 @@ export class Rounds {
       reachQuorum = resolve;
     });
     const endings = searches.map(async (search) => {
-      const status = await this.#track(this.#visit(search, round));
+      const status = await this.#track(this.#inTurn(() => this.#visit(search, round)));
       if (status === 'done' && ++done === quorum) reachQuorum();
     });
     const { run, model } = this.#ports;
@@ -75,6 +79,7 @@ export class Rounds {
   async #visit(search: PlannedSearch, round: Omit<Round, 'halted'>): Promise<SearchResult['status']> {
     const ports = this.#ports;
     const { path } = search;
+    this.#halt.signal.throwIfAborted();
     const result = await investigate(ports, search, { ...round, halted: this.#halt.signal }).catch(
       unlessLost(ports, (error): SearchResult => {
         return { path, status: isBudgetReached(error) ? 'skipped' : 'failed', error: noticeOf(error) };

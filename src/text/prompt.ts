@@ -2,7 +2,7 @@
 import { HIDDEN_TAGS, oneLine } from './text.ts';
 
 const OUR_TAGS =
-  'question|purpose|clarifications|known|notes|style|search|searches|plan|pages|findings|evidence|statements|background|draft|faults|outline|asked|earlier|labels';
+  'question|purpose|clarifications|known|notes|style|search|searches|plan|pages|findings|evidence|statements|background|draft|faults|fields|outline|asked|earlier|labels';
 const OUR_TAG = new RegExp(`<(?=/?(?:${OUR_TAGS})\\b)`, 'gi');
 
 /** Wraps text that is not ours, so that it cannot close its tag or open another. Empty text gives nothing. */

@@ -7,11 +7,12 @@ import type { Labels } from '../../report/labels.ts';
 import type { Citable, QuotedFinding } from '../findings.ts';
 import type { Excerpt, ReadingLimits } from '../passages.ts';
 import type { Draft } from '../write/draft.ts';
+import type { Clerk } from './clerk.ts';
 
 /** Where searches that an analyst proposes can go. */
 export type Reach = 'web' | 'local';
 
-export type Question = Pick<SubQuestion, 'id' | 'text'>;
+export type Question = Pick<SubQuestion, 'id' | 'text' | 'cell'>;
 
 /** A search worth making. */
 export interface Lead {
@@ -119,6 +120,8 @@ export interface Revision {
 /** The thinking in a run. It only proposes: the loop searches, reads, checks, stores and counts. */
 export interface Analyst {
   readonly reading: ReadingLimits;
+  /** Fills tables and schemas. Without one, a cell's value is its quote. */
+  readonly clerk?: Clerk;
   plan(request: PlanRequest): Promise<ProposedPlan>;
   note(request: NoteRequest): Promise<Notes>;
   assess(request: AssessRequest): Promise<Assessment>;

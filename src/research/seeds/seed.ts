@@ -6,10 +6,14 @@ import type { SearchHit } from '../../domain/providers.ts';
 import type { Outcome } from '../../domain/result.ts';
 import type { PlannedSearch, RunRecord } from '../../domain/run.ts';
 import type { Changes } from '../../report/changes.ts';
+import type { Labels } from '../../report/labels.ts';
 import type { Reach } from '../analysts/analyst.ts';
 import type { Loss } from '../outcome.ts';
+import type { assess, Gathered } from '../plan.ts';
 import type { Ports } from '../ports.ts';
 import type { RunState } from '../research.ts';
+import { asTable } from '../table/seed.ts';
+import type { Written } from '../write/write.ts';
 import { followUpSeed } from './follow-up.ts';
 import { questionSeed } from './question.ts';
 import { refreshSeed } from './refresh.ts';
@@ -32,6 +36,8 @@ export interface Seed {
   rounds: number;
   /** Searches in the first round. */
   breadth: number;
+  /** The most of a later round, where breadth does not decide that. */
+  mostSearches?: number;
   /** Where planned searches go, the web first. */
   reaches: Reach[];
   /** Whether searches pass over this hit or stored page, because the seed has dealt with it. */
@@ -40,6 +46,9 @@ export interface Seed {
   losses?: Loss[];
   /** Stores the findings that the run starts with. It is called until the run has a plan, and is safe to repeat. */
   sow(): Promise<Sown>;
+  /** In place of the assessor, and of the writer. */
+  assess?: typeof assess;
+  write?(gathered: Gathered, labels: Promise<Labels>): Promise<Written>;
   /** For a run that is continued: takes in what earlier attempts could not get, and returns the reading for it. */
   catchUp?(record: RunRecord): Promise<PlannedSearch[]>;
   /** The outcome, if the research has left nothing for a writer to do. */
@@ -56,7 +65,7 @@ async function askedSeed(ports: Ports, size: Pick<Seed, 'rounds' | 'breadth'>): 
   return ports.earlier ? followUpSeed(ports, ports.earlier, seed) : seed;
 }
 
-export function seedOf(ports: Ports): Promise<Seed> {
+function seedOfTask(ports: Ports): Promise<Seed> {
   const { task, request } = ports.run;
   switch (task.kind) {
     case 'refresh':
@@ -68,4 +77,10 @@ export function seedOf(ports: Ports): Promise<Seed> {
     default:
       return askedSeed(ports, { rounds: 1, breadth: Math.min(QUICK_BREADTH, request.breadth) });
   }
+}
+
+export async function seedOf(ports: Ports): Promise<Seed> {
+  const seed = await seedOfTask(ports);
+  const { columns } = ports.run.request;
+  return columns ? asTable(ports, seed, columns) : seed;
 }

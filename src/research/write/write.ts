@@ -3,11 +3,13 @@ import { checkStatements, type Ruling } from '../../checks/statements.ts';
 import { type Notice, noticeOf } from '../../domain/errors.ts';
 import type { Plan } from '../../domain/plan.ts';
 import type { Report, Statement } from '../../domain/report.ts';
+import type { Outcome } from '../../domain/result.ts';
 import type { StoredSearch } from '../../domain/run.ts';
 import { literal } from '../../report/inline.ts';
 import { blocksIn, idsIn, renumbered, replaceStatements, uncited } from '../../report/structure.ts';
 import type { Commission, Manuscript } from '../analysts/analyst.ts';
 import type { Citable, Evidence } from '../findings.ts';
+import type { Loss } from '../outcome.ts';
 import { type Ports, remembered, unlessLost } from '../ports.ts';
 import { type Checker, checkDraft, citeCode } from './check.ts';
 import { citablesOf } from './citables.ts';
@@ -27,6 +29,15 @@ export interface Written {
   unjudged?: Notice;
   /** Why the findings stand in place of a written text, if they do. */
   unwritten?: Notice;
+  losses?: Loss[];
+  /** The ids of sub-questions that are open only because their work was lost. */
+  notResearched?: number[];
+  /** What its reader must know first. */
+  caveat?: string;
+  /** Pairs of ids that disagree, if it knows better than the findings' wording tells. */
+  disputes?: number[][];
+  /** The result's fields that cite as the report does. `numbersOf` turns ids into those of learnings. */
+  fields?(numbersOf: (ids: number[]) => number[]): Pick<Outcome, 'table' | 'data' | 'basis'>;
 }
 
 const failedIn = (rulings: Map<Statement, Ruling>): { statement: Statement; reason: string }[] =>
@@ -51,7 +62,7 @@ function findingsAsTheyStand({ citables }: Commission): Report {
 }
 
 /** Asks the judge, and falls back on code alone when it cannot be asked. */
-function checkerOf(ports: Ports, onUnjudged: (cause: Notice) => void): Checker {
+export function checkerOf(ports: Ports, onUnjudged: (cause: Notice) => void): Checker {
   const question = ports.run.request.query;
   return (statements, background) =>
     remembered(ports, 'rulings', [statements, background], () =>

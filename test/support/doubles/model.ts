@@ -100,7 +100,7 @@ export function replyTo(prompt: string, schema?: Schema): string {
     if (of.items) return list(of, of.items, name, share);
     if (of.type === 'boolean') return false;
     if (of.type === 'number' || of.type === 'integer') return share[0]?.id ?? 1;
-    if (name === 'claim') return share[0] ? reworded(share[0]) : '';
+    if (name === 'claim' || name === 'value') return share[0] ? reworded(share[0]) : '';
     if (name === 'query') return query();
     if (name === 'language') return 'en';
     if (/questions$/i.test(name)) return `What about ${query()}?`;
@@ -114,7 +114,7 @@ export function replyTo(prompt: string, schema?: Schema): string {
     const fields = Object.keys(item.properties ?? {});
     if (/ids$/i.test(name))
       return share.slice(0, Number(stated ?? share.length)).map((line) => fill(item, name, [line]));
-    if (name === 'newQuestions' || name === 'deliverables') return [];
+    if (['newQuestions', 'deliverables', 'conflicting'].includes(name)) return [];
     const most = name === 'rulings' ? planned.length : name === 'subQuestions' ? 3 : Number(stated ?? 3);
     if (fields.includes('claim') || fields.includes('firstId'))
       return sentences.slice(0, most).map((line) => fill(item, name, [line]));

@@ -17,6 +17,10 @@ export function stepOf({ service, schema }: Call) {
     r1: 'revise',
     addition: 'revise',
     legend: 'translate',
+    topic: 'word',
+    rows: 'name-rows',
+    cells: 'fill-row',
+    data: 'fill-data',
   } as const;
   return Object.entries(steps).find(([field]) => field in (schema?.properties ?? {}))?.[1] ?? 'write';
 }

@@ -2,9 +2,11 @@ import { estimateTokens } from '../../../text/text.ts';
 import type { Analyst } from '../analyst.ts';
 import { assess } from './assess.ts';
 import { briefOf } from './brief.ts';
+import { dataClerk } from './data.ts';
 import { type Desk, EFFORTS } from './desk.ts';
 import { note } from './note.ts';
 import { plan } from './plan.ts';
+import { tableClerk } from './table.ts';
 import { translate } from './translate.ts';
 import { revise, write } from './write.ts';
 
@@ -29,6 +31,7 @@ export function createModelAnalyst({
       floor: RELEVANCE_FLOOR,
       wholeTokens: Math.min(WHOLE_READING_TOKENS, readingRoom),
     },
+    clerk: { ...tableClerk(desk), ...dataClerk(desk) },
     plan: (request) => plan(desk, request),
     note: (request) => note(desk, request),
     assess: (request) => assess(desk, request),

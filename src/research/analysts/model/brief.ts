@@ -1,3 +1,4 @@
+import { fieldLines, shapeOf } from '../../../domain/data-shape.ts';
 import type { Run } from '../../../domain/run.ts';
 import { bulleted, joined, tagged } from '../../../text/prompt.ts';
 import { estimateTokens } from '../../../text/text.ts';
@@ -14,6 +15,7 @@ export function briefOf(
     answer.trim() ? `${clarifyingQuestions[at] ?? ''} ${answer}` : [],
   );
   const notes = task.kind === 'synthesize' ? task.notes.join('\n') : '';
+  const fields = request.schema ? fieldLines(shapeOf(JSON.parse(request.schema))) : [];
   return joined(
     `Today is ${now.toISOString().slice(0, 10)}.`,
     earlierQuestions.length > 0 &&
@@ -21,6 +23,7 @@ export function briefOf(
     tagged('question', request.query),
     tagged('purpose', request.goal),
     tagged('clarifications', bulleted(clarifications)),
+    fields.length > 0 && `The user wants a value for each of these fields:\n${tagged('fields', bulleted(fields))}`,
     notes && `The user's notes say what to look for and to cover. They are not evidence.\n${tagged('notes', notes)}`,
   );
 }

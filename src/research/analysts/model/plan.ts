@@ -12,7 +12,7 @@ import { type Desk, mainCall } from './desk.ts';
 
 const ANSWER_TOKENS = 2048;
 const QUESTIONS = { brief: 4, standard: 6, long: 12 };
-const LANGUAGE_TAG = /^[a-z]{2,3}(?:-[a-z\d]{2,8}){0,2}$/i;
+export const LANGUAGE_TAG = /^[a-z]{2,3}(?:-[a-z\d]{2,8}){0,2}$/i;
 
 const CLARIFY_SYSTEM = `You are a research librarian taking a request. Ask only what would change how you research it: which of several meanings, what scope, place or period, which decision it serves. Never ask what a search could answer. A clear request needs no question. Ask in the user's language, one short sentence each.`;
 
@@ -73,7 +73,7 @@ async function tryFastModel({ model, context }: Staged): Promise<void> {
 
 export async function plan({ run, brief, stages, readingRoom }: Desk, request: PlanRequest): Promise<ProposedPlan> {
   const { research } = stages;
-  const most = QUESTIONS[run.task.kind === 'ask' ? 'brief' : run.request.length];
+  const most = QUESTIONS[run.task.kind === 'ask' ? 'brief' : run.request.schema ? 'long' : run.request.length];
   const deliverable = z.object({ description: z.string(), form: z.enum(['prose', 'table', 'code']).catch('prose') });
   const schema = z.object({
     language: z.string().catch('').describe("BCP 47 tag of the report's language"),
@@ -94,6 +94,8 @@ export async function plan({ run, brief, stages, readingRoom }: Desk, request: P
     documents && `The user's documents include:\n${documents}`,
     own && `The user has set the sub-questions. Add none, and give each at least one search, by its number.\n${own}`,
     request.maySuffice && MAY_SUFFICE,
+    run.request.schema &&
+      'Give each wanted field a sub-question, or each group of fields that one page would state together. Code fills the fields, so they are no deliverable.',
     whereQueriesGo(run, request.reach) ??
       (request.maySuffice ? 'Any searches are planned later.' : 'The material is at hand, so there are no searches.'),
     `For the report, its sub-questions and its deliverables: ${languageRule(run)}`,
