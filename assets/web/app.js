@@ -71,7 +71,9 @@ function openSourcesIn(panel) {
   }
 
   document.addEventListener('click', (event) => {
-    const link = event.target.closest('a.citation');
+    // A cell stands for its first quote, unless its text is being selected.
+    const cell = getSelection().isCollapsed && !event.target.closest('a') ? event.target.closest('.report td') : null;
+    const link = event.target.closest('a.citation') ?? cell?.querySelector('a.citation');
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
     // The source's own page explains whatever went wrong.

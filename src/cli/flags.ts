@@ -23,10 +23,12 @@ const VALUE_NAMES: Record<string, string> = {
   olderThan: 'days',
   maxCost: 'usd',
   budget: 'usd',
+  schema: 'file',
 };
 
 const GROUPS: Record<string, string[]> = {
   'Sources:': ['search', 'from', 'mode', 'domains', 'recency', 'after', 'before', 'maxAgeDays'],
+  'Tables and data:': ['rows', 'columns', 'schema'],
   'Model:': ['backend', 'model', 'effort', 'showThinking', 'hosted'],
   'Budgets:': ['maxCost', 'maxTokens', 'maxSeconds', 'maxPages'],
   'Saving:': ['save', 'outputDir', 'formats'],

@@ -1,5 +1,6 @@
 // Starts a run, or picks one up, and sees it through: questions, progress, saving.
 import type { App } from '../app.ts';
+import { usageError } from '../domain/errors.ts';
 import { parseRequest } from '../domain/parse-request.ts';
 import type { RequestOptions, Task } from '../domain/request.ts';
 import type { ResearchResult } from '../domain/result.ts';
@@ -9,6 +10,7 @@ import { isUnderWay } from '../report/status-text.ts';
 import { type Output, type Session, spellFlag } from './command.ts';
 import { Progress } from './progress.ts';
 import { askQuestions, canAsk } from './prompts.ts';
+import { readText } from './read-text.ts';
 import { reviewPlan } from './review-plan.ts';
 import { interruptedOutput, runOutput } from './run-output.ts';
 
@@ -56,14 +58,24 @@ export async function follow(
   return conclude(await execute(submit, detach, session), saving, session);
 }
 
+async function schemaIn(path: string): Promise<string> {
+  if (path.trimStart().startsWith('{'))
+    throw usageError('--schema takes a file. Save the JSON Schema in one, or pipe it to --schema -.');
+  const text = await readText(path);
+  if (!text.trim()) throw usageError(`--schema ${path} is empty. Put a JSON Schema in it.`);
+  return text;
+}
+
 /** A person who watches a terminal is asked what the run waits for. A script gets questions only with `--clarify`. */
 export async function startRun(
   task: Task,
-  flags: { detach: boolean; yes?: boolean },
+  flags: { detach: boolean; yes?: boolean; schema?: string },
   session: Session,
 ): Promise<Output> {
   const { detach, yes, ...request } = flags;
-  const given = withLocalPaths(parseRequest(request, spellFlag));
+  const given = withLocalPaths(
+    parseRequest({ ...request, schema: request.schema && (await schemaIn(request.schema)) }, spellFlag),
+  );
   const attended = task.kind === 'research' && !detach && canAsk();
   const isWatched = attended && process.stdout.isTTY && !session.json;
   const clarify = !yes && (given.clarify || (isWatched && !given.followUp && !given.plan));

@@ -29,10 +29,17 @@ function listFromText(text: string): unknown[] {
   return text.trim() ? [text] : [];
 }
 
-/** The options that are sums of US dollars. */
-const DOLLARS = new Set(['maxCost', 'budget']);
 const withoutDollarSign = (value: unknown): unknown =>
   typeof value === 'string' ? value.replace(/^\s*(?:us ?\$|\$|usd)|(?:us ?\$|\$|usd)\s*$/i, '') : value;
+
+/** An agent may send JSON itself where its text is asked for. */
+const asJsonText = (value: unknown): unknown => (isRecord(value) ? JSON.stringify(value) : value);
+
+const FIRST_STEPS = new Map([
+  ['maxCost', withoutDollarSign],
+  ['budget', withoutDollarSign],
+  ['schema', asJsonText],
+]);
 
 /** Reads `0.5`, `0,50` and `20,000`. Three digits after a lone comma could be either, unless the number is whole. */
 function numberIn(text: string, whole: boolean): number | undefined {
@@ -73,7 +80,7 @@ function coerceFields(schema: z.ZodObject, input: Record<string, unknown>): Reco
     if (!Object.hasOwn(schema.shape, name)) return value === undefined ? [] : [[name, value]];
     return isUnset(schema.shape[name], value)
       ? []
-      : [[name, coerce(schema.shape[name], DOLLARS.has(name) ? withoutDollarSign(value) : value)]];
+      : [[name, coerce(schema.shape[name], FIRST_STEPS.get(name)?.(value) ?? value)]];
   });
   return Object.fromEntries(entries);
 }

@@ -36,7 +36,17 @@ export const hideUrlSecrets = (text: string): string =>
 
 export const carriesSecret = (text: string): boolean => hideUrlSecrets(text) !== text;
 
-type Told = 'query' | 'goal' | 'systemPrompt' | 'existingLearnings' | 'answers' | 'plan' | 'from' | 'domains';
+type Told =
+  | 'query'
+  | 'goal'
+  | 'systemPrompt'
+  | 'existingLearnings'
+  | 'answers'
+  | 'plan'
+  | 'from'
+  | 'domains'
+  | 'rows'
+  | 'columns';
 export type Disclosure = Partial<Pick<RequestOptions, Told>> & { attachments?: unknown[]; search?: string[] };
 
 /** Whether a run can see what only its owner has stored or sent: documents, notes, a report, or a provider's own answer. */
@@ -54,7 +64,7 @@ export function visibilityOf(task: Task, request: Disclosure, builtOn: { private
   const isPrivate =
     readsOwnMaterial(task, request) ||
     [goal, systemPrompt, ...existingLearnings, ...answers].some((note) => note?.trim()) ||
-    [query, ...(request.plan ?? []), ...from, ...domains].some(carriesSecret) ||
+    [query, request.plan ?? [], request.rows ?? [], request.columns ?? [], from, domains].flat().some(carriesSecret) ||
     builtOn.some((run) => run.private);
   return isPrivate ? 'private' : 'team';
 }

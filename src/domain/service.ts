@@ -10,6 +10,7 @@ import type { Wait } from './providers.ts';
 import { type Format, type RequestOptions, requestSchema, type Task } from './request.ts';
 import type { ResearchResult, RunStatus } from './result.ts';
 import type { Phase, StoredSearch } from './run.ts';
+import type { TableFormat } from './table.ts';
 import type { Usage } from './usage.ts';
 import type { Watches } from './watch.ts';
 
@@ -136,4 +137,4 @@ export interface Library {
 }
 
 /** The formats that any Markdown can be exported to. */
-export type DocumentFormat = Exclude<Format, 'json'>;
+export type DocumentFormat = Exclude<Format, 'json' | TableFormat>;

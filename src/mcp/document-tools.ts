@@ -131,7 +131,11 @@ export const DOCUMENT_TOOLS: Tool[] = [
     schema: z.strictObject({
       runId: z.string().trim().max(64).optional().describe('The run to export. Give this or markdown'),
       markdown: markdown.optional().describe('The text to export. Give this or runId'),
-      outputPath: z.string().min(1).max(4096).describe('An absolute path ending in .pdf, .docx, .html, .md or .json'),
+      outputPath: z
+        .string()
+        .min(1)
+        .max(4096)
+        .describe('An absolute path ending in .pdf, .docx, .html, .md or .json; for a table also .csv or .xlsx'),
       title: z.string().max(500).optional().describe("The document's title; by default its first heading"),
     }),
     async run({ outputPath, title, ...what }, call) {

@@ -1,5 +1,6 @@
 // One page of a run's result, as text and as structuredContent. Each is complete alone and within the limit.
 import type { CallToolResult } from '@modelcontextprotocol/server';
+import { usageError } from '../domain/errors.ts';
 import { describeAccess } from '../domain/privacy.ts';
 import type { Learning, ResearchResult, Source } from '../domain/result.ts';
 import { type Caller, LOCAL_CALLER, type RunResult } from '../domain/service.ts';
@@ -9,7 +10,7 @@ import { budgetThatStopped } from '../runs/budgets.ts';
 import { DETAILS_ROOM, itemsThatFit, pagesOfList, pagesOfText, REPLY_LIMIT, shrink, sizeOf } from './fit.ts';
 import { pageAt, reply, warningLines } from './tool.ts';
 
-export const PARTS = ['report', 'learnings', 'sources', 'thinking'] as const;
+export const PARTS = ['report', 'learnings', 'sources', 'thinking', 'table', 'data'] as const;
 
 export interface View {
   part: (typeof PARTS)[number];
@@ -17,7 +18,7 @@ export interface View {
   responseFormat: 'markdown' | 'json';
 }
 
-type Details = Omit<ResearchResult, View['part'] | 'visitedUrls' | 'changes' | 'searchSuggestions'>;
+type Details = Omit<ResearchResult, View['part'] | 'basis' | 'visitedUrls' | 'changes' | 'searchSuggestions'>;
 
 const BEYOND_A_DIGEST =
   'No model took part, so this is only a digest of quotes. For a written, checked report, call find-evidence with the question and your own searches, and then submit-report.';
@@ -76,7 +77,28 @@ const learningText = ({ id, claim, quote, sourceId, location, support, confidenc
 const sourceText = ({ id, title, url, tier, score, relevance }: Source): string =>
   `${id}. ${title} <${url}> (${tier}, score ${score}, relevance ${relevance})`;
 
-function pageOf(result: ResearchResult, { part, page }: View): { content: unknown; text: string; pageCount: number } {
+/** `content` is the part's own field in the reply, and `beside` any others that go with it. */
+type Page = { content: unknown; beside?: object; text: string; pageCount: number };
+
+/** A table comes row by row. Data that needs several pages comes as its JSON text, since half of it would fit no schema. */
+function pageOfFilled(
+  { table, data = null, basis }: ResearchResult,
+  { part, page }: Omit<View, 'responseFormat'>,
+): Page {
+  if (part === 'table' && table) {
+    const pages = pagesOfList(table.rows);
+    const content = { columns: table.columns, rows: pageAt(pages, page) };
+    return { content, text: JSON.stringify(content), pageCount: pages.length };
+  }
+  if (part === 'table' || !basis) throw usageError(`This run has no ${part}. Leave out "part" to see where it stands.`);
+  const pages = pagesOfText(JSON.stringify({ data, basis }));
+  const text = pageAt(pages, page);
+  if (pages.length === 1) return { content: data, beside: { basis }, text, pageCount: 1 };
+  return { content: undefined, beside: { dataText: text }, text, pageCount: pages.length };
+}
+
+function pageOf(result: ResearchResult, { part, page }: View): Page {
+  if (part === 'table' || part === 'data') return pageOfFilled(result, { part, page });
   if (part === 'report' || part === 'thinking') {
     const pages = pagesOfText(result[part] ?? '');
     return { content: pageAt(pages, page), text: pageAt(pages, page), pageCount: pages.length };
@@ -93,6 +115,10 @@ function fillRoom(structured: Record<string, unknown>, result: ResearchResult): 
   // Google's terms allow these only unmodified, so they are never cut.
   const suggestions = { searchSuggestions: result.searchSuggestions };
   if (sizeOf(suggestions) <= room()) Object.assign(structured, suggestions);
+  // Programs read these, so they come whole or not at all.
+  for (const whole of [{ data: result.data, basis: result.basis }, { table: result.table }]) {
+    if (sizeOf(whole) <= room()) Object.assign(structured, whole);
+  }
   structured.sources = itemsThatFit(result.sources, room());
   if (result.changes) {
     const changes = structured.changes as typeof result.changes;
@@ -109,9 +135,10 @@ export function runReply(
   view: View,
   { remote }: Pick<Caller, 'remote'> = LOCAL_CALLER,
 ): CallToolResult {
-  const { report, learnings, sources, visitedUrls, thinking, changes, searchSuggestions, ...rest } = result;
+  const { report, learnings, sources, visitedUrls, thinking, changes, searchSuggestions, table, data, basis, ...rest } =
+    result;
   const details: Details = shrink(rest, DETAILS_ROOM);
-  const { content, text, pageCount } = pageOf(result, view);
+  const { content, beside, text, pageCount } = pageOf(result, view);
   const next = nextStep(result, view, pageCount) ?? (isDigest(result) ? BEYOND_A_DIGEST : null);
   const lists = { learnings, sources, visitedUrls, warnings: result.warnings, ...changes };
   const structured = {
@@ -119,6 +146,7 @@ export function runReply(
     ...{ report: '', learnings: [], sources: [], visitedUrls: [], thinking: null },
     ...(changes && { changes: { added: [], changed: [], removed: [] } }),
     [view.part]: content,
+    ...beside,
     page: view.page,
     pageCount,
     counts: Object.fromEntries(Object.entries(lists).map(([name, list]) => [name, list.length])),
@@ -133,6 +161,8 @@ export function runReply(
     ...(thinking && view.part === 'report'
       ? ['The model\'s reasoning is in get-research, with "part": "thinking".']
       : []),
+    ...(table && view.part === 'report' ? ['The whole table is in get-research, with "part": "table".'] : []),
+    ...(basis && view.part === 'report' ? ['The data and its basis are in get-research, with "part": "data".'] : []),
     ...(next ? [next] : []),
   ];
   const markdown = [text.trimEnd(), shrink(lines.join('\n'), REPLY_LIMIT - text.length - 10)]

@@ -4,6 +4,7 @@ import { messageOf, ResearchError, usageError } from '../domain/errors.ts';
 import { shown } from '../domain/parse-options.ts';
 import { FORMATS, type Format } from '../domain/request.ts';
 import type { ResearchResult } from '../domain/result.ts';
+import { isTableFormat } from '../domain/table.ts';
 import { type Exported, exportDocument } from '../report/export/index.ts';
 import { exportResult } from '../report/save.ts';
 import { refuseAwkwardMarkdown } from './markdown-limits.ts';
@@ -18,11 +19,12 @@ export function formatOf(path: string, option: string): Format {
 
 /** Exports a run, or any Markdown. */
 export async function exportReport(source: ResearchResult | string, format: Format, title?: string): Promise<Exported> {
-  if (title !== undefined && (format === 'md' || format === 'json')) {
+  if (title !== undefined && (format === 'md' || format === 'json' || isTableFormat(format))) {
     throw usageError(`A title applies to .pdf, .docx and .html. Leave it out for .${format}.`);
   }
   if (typeof source === 'string') {
     if (format === 'json') throw usageError('Only a run can be exported as JSON. Choose .pdf, .docx or .html.');
+    if (isTableFormat(format)) throw usageError(`Only a run with columns can be exported as .${format}.`);
     if (format !== 'md') refuseAwkwardMarkdown(source);
     return exportDocument(source, format, { title });
   }

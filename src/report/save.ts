@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { messageOf, type Notice } from '../domain/errors.ts';
+import { messageOf, type Notice, usageError } from '../domain/errors.ts';
 import { renameWhenFree } from '../domain/rename.ts';
 import type { Format } from '../domain/request.ts';
 import type { ResearchResult } from '../domain/result.ts';
+import { isTableFormat } from '../domain/table.ts';
 import { type Exported, exportDocument } from './export/index.ts';
 
 /** At four bytes a character, the whole name still fits the 255 bytes that file systems allow. */
@@ -40,7 +41,12 @@ const SUGGESTIONS_OMITTED: Notice = {
 /** A run's report in any format, or with `json` its whole result. */
 export async function exportResult(result: ResearchResult, format: Format, title?: string): Promise<Exported> {
   if (format === 'json') return { bytes: Buffer.from(`${JSON.stringify(result, null, 2)}\n`), warnings: [] };
-  const { report, searchSuggestions } = result;
+  const { report, searchSuggestions, table } = result;
+  if (isTableFormat(format)) {
+    if (!table) throw usageError(`Only a run with columns has a table to save as .${format}. Choose another format.`);
+    const { exportTable } = await import('./export/sheets.ts');
+    return { bytes: await exportTable({ ...result, table }, format), warnings: [] };
+  }
   if (!searchSuggestions) return exportDocument(report, format, { title });
   if (format === 'md') return exportDocument(`${report.trimEnd()}\n\n${searchSuggestions}\n`, format);
   const { bytes, warnings } = await exportDocument(report, format, { title });

@@ -8,6 +8,7 @@ import type { CallContext } from '../domain/providers.ts';
 import { type Attachment, isQuick, type RequestOptions, type ResolvedRequest, type Task } from '../domain/request.ts';
 import { isWaiting } from '../domain/result.ts';
 import type { Caller, Submission } from '../domain/service.ts';
+import { refuseTooManyDocuments } from '../domain/table.ts';
 import type { Spend } from '../domain/usage.ts';
 import { createMeter } from './meter.ts';
 import type { Parts } from './parts.ts';
@@ -144,6 +145,7 @@ export async function gatherInputs(
 
   const unread = old ? await unreadFiles(old, pages, caller, parts) : [];
   const documents: Document[] = [...kept, ...unread, ...pages];
+  if (task.kind !== 'refresh') refuseTooManyDocuments(request, documents.length + request.from.filter(isUrl).length);
   const particulars = {
     ...(task.kind === 'synthesize' && { runIds: earlier.map(({ id }) => id) }),
     ...(old && isQuick(old.task) && { quick: true }),

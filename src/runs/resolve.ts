@@ -83,6 +83,21 @@ function searchesFor(task: Task, options: RequestOptions, { policy, providers }:
   return [...new Set(providers.searchesFor({ ...options, search: chosen ?? policy.search }))];
 }
 
+function refuseWithoutModel(
+  task: Task,
+  { schema, rows, columns, from, attachments }: RequestOptions,
+  models: string[],
+): void {
+  if (schema && task.kind === 'hosted')
+    throw usageError('schema cannot be filled by a hosted answer. Leave out one of them.');
+  if (models.length > 0 || task.kind === 'refresh') return;
+  const getOne = 'Set a key such as GEMINI_API_KEY';
+  if (schema) throw usageError(`schema needs a model to fill it. ${getOne}, or name a backend.`, 'needs-model');
+  if (columns && !rows && from.length + attachments.length === 0) {
+    throw usageError(`Finding a table's rows needs a model. ${getOne}, or give rows or documents.`, 'needs-model');
+  }
+}
+
 function refuseRemoteInputs({ from, attachments, outputDir }: RequestOptions): void {
   refuseLongList('from', from);
   if (attachments.length > MOST_ATTACHMENTS) {
@@ -128,6 +143,7 @@ export function resolveRequest({ task, options, caller }: Submission, resolver: 
     attachments: options.attachments.map(({ name }) => ({ name })),
   };
   const models = modelsFor(task, options, resolver);
+  refuseWithoutModel(task, options, models);
   // Throws when a provider's key or address is missing.
   resolver.providers.search(webSearchesOf(request));
   return { request: underCeilings(request, resolver.policy.ceilings), models };

@@ -6,6 +6,7 @@ import { visibilityOf } from '../domain/privacy.ts';
 import type { ResolvedRequest, Task } from '../domain/request.ts';
 import { BUDGETS, type Placement, type Runs, type Submission, type Submitted } from '../domain/service.ts';
 import { storable } from '../domain/storable.ts';
+import { refusePlanOfTable } from '../domain/table.ts';
 import { ceilingNotice, needsLargerBudget, underCeilings } from './budgets.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import { followUpOptions, withDocumentsOf } from './follow-up.ts';
@@ -46,10 +47,15 @@ const reused = ({ createdAt }: Candidate): Notice => ({
 });
 
 /** Resuming a run that waits for approval gives it. The sub-questions that it showed, sent back, are no edit. */
-function approvalOf({ id, status, outcome }: StoredRun, plan?: string[]): Pick<ResolvedRequest, 'reviewPlan' | 'plan'> {
+function approvalOf(
+  { id, status, outcome, request }: StoredRun,
+  plan?: string[],
+): Pick<ResolvedRequest, 'reviewPlan' | 'plan'> {
   if (status === 'needs-approval') {
     const shown = outcome?.plan?.questions.map(({ text }) => text);
-    return { reviewPlan: false, plan: isDeepStrictEqual(plan, shown) ? undefined : plan };
+    const edited = isDeepStrictEqual(plan, shown) ? undefined : plan;
+    refusePlanOfTable({ ...request, plan: edited });
+    return { reviewPlan: false, plan: edited };
   }
   if (!plan) return {};
   throw usageError(

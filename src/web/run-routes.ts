@@ -29,6 +29,9 @@ const SUGGESTIONS_POLICY =
 /** A frame that does not declare both colour schemes is drawn on white in a dark page. */
 const SUGGESTIONS_HEAD = '<meta name="color-scheme" content="light dark"><base target="_blank">';
 
+/** Names are typed one to a line, or pasted from a spreadsheet's row. */
+const NAME_BREAK = /\s*[\n\t]\s*/;
+
 const formOf = (c: WebContext): Promise<FormData> =>
   c.req.formData().catch((cause: unknown) => {
     throw new HTTPException(400, { message: 'The form could not be read. Send it again.', cause });
@@ -62,6 +65,8 @@ const optionsIn = (values: FormValues, webSearches: string[]) => ({
   ...values,
   search: values.search === 'web' ? webSearches : values.search?.split(','),
   from: values.from?.split(/\s+/),
+  rows: values.rows?.split(NAME_BREAK),
+  columns: values.columns?.split(NAME_BREAK),
   domains: values.domains?.split(/[\s,]+/).filter(Boolean),
 });
 

@@ -34,6 +34,7 @@ export const RESEARCH: CliCommand = defineCommand({
     '"Compare LFP and NMC batteries" --depth 3 --recency year --max-cost 0.50',
     '"What are the notice periods?" --from contract.pdf --formats docx',
     '"Go deeper on section 2" --follow-up 3f2a9c1e --review-plan',
+    '"Compare the chemistries" --rows LFP --rows NMC --columns "cycle life" --formats xlsx',
     '"Is coffee healthy?" --domains=-reddit.com --json',
   ],
   options: requestSchema.extend({ yes, detach }),

@@ -23,6 +23,9 @@ export const FIELD_LABELS = {
   recency: 'Published in the last',
   effort: 'Effort',
   maxCost: 'Budget in US dollars',
+  rows: 'Rows',
+  columns: 'Columns',
+  schema: 'JSON Schema',
 } as const;
 
 export const BUDGET_LABELS: Record<keyof Budgets, string> = {
@@ -67,6 +70,8 @@ function askForm({ subject }: Viewer, values: FormValues, refusal?: Refusal): Ht
     </select></label>`;
   const input = (name: Field, placeholder: string): Html =>
     html`<label>${FIELD_LABELS[name]} <input name="${name}" value="${current(name)}" placeholder="${placeholder}"></label>`;
+  const lines = (name: Field, placeholder: string): Html =>
+    html`<label>${FIELD_LABELS[name]} <textarea name="${name}" rows="3" dir="auto" placeholder="${placeholder}">${values[name]}</textarea></label>`;
 
   return html`<form class="card ask" method="post" action="/runs" enctype="multipart/form-data" data-keep>
     ${problemBox(refusal?.problem)}
@@ -80,6 +85,12 @@ function askForm({ subject }: Viewer, values: FormValues, refusal?: Refusal): Ht
       <input type="file" name="attachments" multiple>
     </label>
     ${refusal?.attachments.map(keptBox)}
+    <details class="filling" ${(values.rows ?? values.columns ?? values.schema) && 'open'}>
+      <summary>Fill a table or a schema</summary>
+      <p class="muted">One name on each line. With no rows, each document is one, or the run finds them.</p>
+      <div class="fields">${lines('rows', 'Norway\nSweden')} ${lines('columns', 'Population\nCapital')}</div>
+      ${lines('schema', '{"type": "object", "properties": {…}}')}
+    </details>
     <details ${refusal && 'open'}>
       <summary>More options</summary>
       <div class="fields">

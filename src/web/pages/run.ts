@@ -3,6 +3,7 @@ import type { Code } from '../../domain/codes.ts';
 import { FORMATS, type Format } from '../../domain/request.ts';
 import type { RunStatus } from '../../domain/result.ts';
 import type { RunProgress, RunResult } from '../../domain/service.ts';
+import { isTableFormat } from '../../domain/table.ts';
 import { budgetThatStopped } from '../../runs/budgets.ts';
 import { BUDGET_LABELS } from './ask.ts';
 import {
@@ -44,7 +45,9 @@ function toolbar(viewer: Viewer, result: RunResult): Html {
   const { runId, status, report, learnings, yours, error } = result;
   const action = (verb: string, label: string): Html =>
     html`<form method="post" action="/runs/${runId}/${verb}"><button>${label}</button></form>`;
-  const downloads = FORMATS.map((format) => html`<a href="${reportPath(runId, format)}">${format.toUpperCase()}</a>`);
+  const downloads = FORMATS.filter((format) => result.table || !isTableFormat(format)).map(
+    (format) => html`<a href="${reportPath(runId, format)}">${format.toUpperCase()}</a>`,
+  );
   const isRefreshable = report !== '' && (learnings.length > 0 || result.changes !== undefined);
   return html`<div class="toolbar">
     ${statusBadge(status)} ${visibilityBadge(viewer, result)}
@@ -124,7 +127,7 @@ export function runPage(viewer: Viewer, result: ShownRun, progress: RunProgress,
   return layout(
     { title: [...result.query].slice(0, TITLE_CHARACTERS).join(''), viewer, section: '/runs', live },
     html`<div class="reading">
-      <div class="column">
+      <div class="column ${result.table && result.report && 'tabled'}">
         ${toolbar(viewer, result)} ${notice && html`<p class="notice">${notice}</p>`}
         ${live || !result.report ? html`<h1 class="question" dir="auto">${result.query}</h1>` : asked(result)}
         ${problemBox(result.error?.message)} ${budgetForm(result)}
