@@ -42,6 +42,11 @@ test.each([{ maxTokens: 1000 }, { maxPages: 1 }])('once %o is spent, no further 
   expect(run.queries.length - paid).toBeLessThanOrEqual(0);
 });
 
+test('no model is asked for searches that the budget could not pay for', async () => {
+  const { callsTo } = await runLoop({ query, depth: 3, maxPages: 2 }, { web });
+  expect(callsTo('assess').map(({ schema }) => schema.properties.searches)).toEqual([undefined]);
+});
+
 test('time that is up ends a call that never answers', async () => {
   const note = ({ signal }) =>
     new Promise((resolve, reject) => {

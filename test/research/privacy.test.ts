@@ -1,7 +1,7 @@
 // A prompt that writes web queries never sees private text, nor anything that was derived from it.
 import { expect, test } from 'vitest';
 import { QUESTION as query, SMALL_WEB } from '../support/doubles/web.ts';
-import { ruling, runLoop } from './ports.ts';
+import { refusing, ruling, runLoop } from './ports.ts';
 import { idOf, page } from './support.ts';
 
 const SECRET = 'The Skerry Sound tidal array will be sold to Marmalade Partners, at a cost of 5 euros.';
@@ -87,7 +87,12 @@ test('what a prompt noted of a public page after seeing private text is private 
     };
   };
   const plan = () => ({ subQuestions: [query], searches: ['Marmot turbines sold Partners'] });
-  const world = { web: SMALL_WEB, known, documents: { 'memo.md': SECRET }, answers: { note, plan } };
+  const world = {
+    web: SMALL_WEB,
+    known,
+    documents: { 'memo.md': SECRET },
+    answers: { note, plan, judge: refusing(/^$/) },
+  };
   const { record, calls } = await runLoop(
     { query, search: ['firecrawl', 'knowledge'], maxAgeDays: 0, breadth: 1 },
     world,
