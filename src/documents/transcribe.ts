@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { costsOneStep, ResearchError } from '../domain/errors.ts';
-import type { Image, Page } from '../domain/pages.ts';
+import { type Image, type Page, TRANSCRIBED } from '../domain/pages.ts';
 import type { CallContext, LanguageModel, ModelReply } from '../domain/providers.ts';
 import { bufferOf, type Content, imageTypeOf, type NamedDocument } from './document.ts';
 import { pageOf } from './extract.ts';
@@ -12,8 +12,6 @@ import { drawInWorker } from './worker-pool.ts';
 const MAX_IMAGE_BYTES = 14 * MB;
 
 const PAGES_AT_ONCE = 4;
-/** It opens each page that a model transcribed, for whoever reads the text. */
-const TRANSCRIBED = '[A model transcribed this page from a scan.]';
 
 const SYSTEM = `You transcribe images for a researcher who cannot see them.
 Copy all the text exactly, in reading order and in its own language. Write tables as Markdown tables.

@@ -49,3 +49,9 @@ export interface Image {
   mediaType: 'image/png' | 'image/jpeg' | 'image/webp' | 'image/gif';
   base64: string;
 }
+
+/** Opens each scanned page of a PDF that a model has read, so that no reader takes its text for the file's own. */
+export const TRANSCRIBED = '[A model transcribed this page from a scan.]';
+
+export const isTranscribed = ({ format, text }: Pick<Page, 'format' | 'text'>): boolean =>
+  format === 'transcription' || (format === 'pdf' && text.includes(TRANSCRIBED));

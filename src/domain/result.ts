@@ -58,7 +58,7 @@ export interface Source extends Paper {
   pageId: number | null;
   /** Only the start of a very long document was read. */
   partial: boolean;
-  /** The text is a model's transcription of an image. */
+  /** The text, or that of some of its pages, is a model's transcription of an image. */
   transcribed: boolean;
 }
 

@@ -2,7 +2,7 @@
 import { crossReference, type PairRuling, type Referenced } from '../checks/corroboration.ts';
 import { sourceScore, TIER_WEIGHTS } from '../checks/source-score.ts';
 import { screen } from '../checks/statements.ts';
-import type { PageSpan, Span, StoredPage } from '../domain/pages.ts';
+import { isTranscribed, type PageSpan, type Span, type StoredPage } from '../domain/pages.ts';
 import { NO_PAPER } from '../domain/papers.ts';
 import type { Plan } from '../domain/plan.ts';
 import type { Outcome, Source } from '../domain/result.ts';
@@ -79,7 +79,7 @@ function rankSources(record: RunRecord, pages: Map<number, StoredPage>, now: Dat
     const { url, title, publishedAt, fetchedAt, partial } = page;
     const source = {
       ...{ url, title, publishedAt, fetchedAt, relevance, ...sourceScore(baseScore, publishedAt, now) },
-      ...{ pageId, partial, transcribed: page.format === 'transcription', ...(page.paper ?? NO_PAPER) },
+      ...{ pageId, partial, transcribed: isTranscribed(page), ...(page.paper ?? NO_PAPER) },
     };
     const copy = byText.get(page.hash) ?? source;
     const best = copy.score >= source.score ? copy : source;

@@ -86,7 +86,7 @@ test('what a prompt noted of a public page after seeing private text is private 
       findings: showsBoth ? [{ sentenceIds: [idOf(call, 'Marmot')], claim: 'Marmalade wants the turbines.' }] : [],
     };
   };
-  const plan = () => ({ subQuestions: [query], searches: ['Marmot turbines sold Partners'] });
+  const plan = () => ({ subQuestions: [query], searches: ['Marmot sold Partners'] });
   const world = {
     web: SMALL_WEB,
     known,
