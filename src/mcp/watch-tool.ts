@@ -16,7 +16,11 @@ export const WATCH_TOOL: Tool = defineTool({
   description:
     'Refreshes a finished run on a schedule, spending credit each time, until stopped. With no arguments, lists your watches and their latest changes.',
   annotations: { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: true },
-  schema: z.strictObject({ runId: id, ...watchSchema.shape, stop: id.describe('The id of a watch to stop') }),
+  schema: z.strictObject({
+    runId: id.describe('The run to watch'),
+    ...watchSchema.shape,
+    stop: id.describe('The id of a watch to stop'),
+  }),
   async run({ runId, stop, ...options }, call) {
     const { caller } = call;
     if (runId && stop) throw usageError('Give runId to start a watch, or stop to end one, but not both.');
