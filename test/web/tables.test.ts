@@ -169,3 +169,14 @@ it('a refresh keeps an unchanged table, and fills a changed one anew', async () 
   ]);
   expect(changed.changes.changed).toHaveLength(1);
 });
+
+it('a follow-up searches only for the cells that the earlier evidence leaves empty', async () => {
+  const markdown = 'Corwick has 40 servers.\n\nCorwick employs 12 engineers.';
+  servers.doubles().web.set({ url: 'https://corwick.example/', title: 'Corwick', markdown });
+  const first = await research({ rows: ['Corwick'], columns: ['servers'] });
+  servers.doubles().reset();
+  const next = await research({ followUp: first.runId, rows: ['Corwick'], columns: ['servers', 'engineers'] });
+  expect(statusesOf(next)).toBe('found found');
+  const searches = servers.doubles().served();
+  expect(searches.flatMap(({ service, input }) => (service === 'search' ? input : []))).toEqual(['Corwick engineers']);
+});
