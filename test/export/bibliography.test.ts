@@ -1,6 +1,7 @@
 import { plugins } from '@citation-js/core';
 import { describe, expect, test } from 'vitest';
 import { type Reference, renderBibliography } from '../../src/report/export/bibliography.ts';
+import { exportResult } from '../../src/report/save.ts';
 
 const page: Reference = {
   id: 2,
@@ -58,6 +59,13 @@ describe.each(['bib', 'ris'] as const)('.%s', (format) => {
       { title: page.title },
     ]);
   });
+});
+
+test("a run's bibliography leaves out what it read and did not cite", async () => {
+  const learnings = [{ id: 1, sourceId: 2 }, { id: 12, sourceId: 1 }];
+  const result: any = { report: 'Seals pass.[^12]\n\n[^12]: “Seals pass.”\n', learnings, sources: [article, page] };
+  const { bytes } = await exportResult(result, 'ris');
+  expect(String(bytes).match(/^TI .*/gm)).toEqual(['TI  - Seals near turbines']);
 });
 
 test('BibTeX keys are distinct, and no command comes from a page', () => {

@@ -4,7 +4,7 @@ import '@citation-js/plugin-bibtex';
 import '@citation-js/plugin-ris';
 import { isUrl } from '../../domain/filters.ts';
 import type { Paper } from '../../domain/papers.ts';
-import type { Source } from '../../domain/result.ts';
+import type { Outcome, Source } from '../../domain/result.ts';
 import { fold, oneLine } from '../../text/text.ts';
 
 export type Reference = Pick<Source, 'id' | 'url' | 'title' | 'publishedAt' | 'fetchedAt'> & Partial<Paper>;
@@ -71,6 +71,13 @@ function itemOf(source: Reference, spell: (text: string) => string): object {
     note: notes.join('. '),
   };
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value));
+}
+
+/** Those with a footnote in the report. A hosted answer has no findings, and cites all its sources. */
+export function citedSources({ report, learnings, sources }: Pick<Outcome, 'report' | 'learnings' | 'sources'>): Source[] {
+  const footnoted = new Set(report.match(/(?<=^\[\^)\d+(?=\]:)/gm)?.map(Number));
+  const cited = new Set(learnings.filter(({ id }) => footnoted.has(id)).map(({ sourceId }) => sourceId));
+  return sources.filter(({ id }) => learnings.length === 0 || cited.has(id));
 }
 
 export function renderBibliography(sources: Reference[], format: 'bib' | 'ris'): string {
