@@ -3,7 +3,7 @@ import { LONGEST_SUB_QUESTION, MOST_SUB_QUESTIONS } from './plan.ts';
 import { BACKENDS, HOSTED_PROVIDERS, type HostedProvider, WEB_SEARCHES } from './provider-names.ts';
 import { LONGEST_NAME, LONGEST_SCHEMA, MOST_COLUMNS, MOST_ROWS, TABLE_FORMATS } from './table.ts';
 
-export const FORMATS = ['md', 'pdf', 'docx', 'html', 'json', ...TABLE_FORMATS] as const;
+export const FORMATS = ['md', 'pdf', 'docx', 'html', 'json', ...TABLE_FORMATS, 'bib', 'ris'] as const;
 
 export type Format = (typeof FORMATS)[number];
 

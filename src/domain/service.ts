@@ -137,4 +137,4 @@ export interface Library {
 }
 
 /** The formats that any Markdown can be exported to. */
-export type DocumentFormat = Exclude<Format, 'json' | TableFormat>;
+export type DocumentFormat = Exclude<Format, 'json' | TableFormat | 'bib' | 'ris'>;

@@ -19,11 +19,13 @@ export function formatOf(path: string, option: string): Format {
 
 /** Exports a run, or any Markdown. */
 export async function exportReport(source: ResearchResult | string, format: Format, title?: string): Promise<Exported> {
-  if (title !== undefined && (format === 'md' || format === 'json' || isTableFormat(format))) {
+  if (title !== undefined && !['pdf', 'docx', 'html'].includes(format)) {
     throw usageError(`A title applies to .pdf, .docx and .html. Leave it out for .${format}.`);
   }
   if (typeof source === 'string') {
-    if (format === 'json') throw usageError('Only a run can be exported as JSON. Choose .pdf, .docx or .html.');
+    if (format === 'json' || format === 'bib' || format === 'ris') {
+      throw usageError(`Only a run can be exported as ${format.toUpperCase()}. Choose .pdf, .docx or .html.`);
+    }
     if (isTableFormat(format)) throw usageError(`Only a run with columns can be exported as .${format}.`);
     if (format !== 'md') refuseAwkwardMarkdown(source);
     return exportDocument(source, format, { title });

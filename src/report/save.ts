@@ -42,6 +42,11 @@ const SUGGESTIONS_OMITTED: Notice = {
 export async function exportResult(result: ResearchResult, format: Format, title?: string): Promise<Exported> {
   if (format === 'json') return { bytes: Buffer.from(`${JSON.stringify(result, null, 2)}\n`), warnings: [] };
   const { report, searchSuggestions, table } = result;
+  if (format === 'bib' || format === 'ris') {
+    const { citedSources, renderBibliography } = await import('./export/bibliography.ts');
+    const bytes = Buffer.from(renderBibliography(citedSources(result), format));
+    return { bytes, warnings: searchSuggestions ? [SUGGESTIONS_OMITTED] : [] };
+  }
   if (isTableFormat(format)) {
     if (!table) throw usageError(`Only a run with columns has a table to save as .${format}. Choose another format.`);
     const { exportTable } = await import('./export/sheets.ts');
