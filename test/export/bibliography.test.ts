@@ -62,7 +62,10 @@ describe.each(['bib', 'ris'] as const)('.%s', (format) => {
 });
 
 test("a run's bibliography leaves out what it read and did not cite", async () => {
-  const learnings = [{ id: 1, sourceId: 2 }, { id: 12, sourceId: 1 }];
+  const learnings = [
+    { id: 1, sourceId: 2 },
+    { id: 12, sourceId: 1 },
+  ];
   const result: any = { report: 'Seals pass.[^12]\n\n[^12]: “Seals pass.”\n', learnings, sources: [article, page] };
   const { bytes } = await exportResult(result, 'ris');
   expect(String(bytes).match(/^TI .*/gm)).toEqual(['TI  - Seals near turbines']);

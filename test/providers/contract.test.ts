@@ -9,6 +9,8 @@ import { SMALL_WEB } from '../support/doubles/index.ts';
 import { inTurn, modelRequest, PIXEL, recordingContext, searchQuery, turnedAway, useDoubles } from './harness.ts';
 
 const { doubles, providers } = await useDoubles();
+/** A request that was given up on may arrive late, and must not meet the next test's script. */
+const silent = await useDoubles();
 const MODELS = BACKENDS.filter((name) => name !== 'none');
 const EMBEDDERS = MODELS.filter((name) => name !== 'anthropic');
 const paid = () => doubles.calls.filter(({ service }) => service !== 'other');
@@ -45,7 +47,7 @@ const uses: [string, Use][] = [
 ];
 
 describe.each(uses)('%s', (name, use) => {
-  const all = (changes = {}, policy = {}) => providers({ embeddingModel: 'gemini-embedding-001', ...changes }, policy);
+  const all = () => providers({ embeddingModel: 'gemini-embedding-001' });
   // arXiv allows one request in three seconds, so it gets one setback where the others get each kind.
   const setbacks = name.startsWith('arxiv')
     ? (['server-error'] as const)
@@ -83,8 +85,9 @@ describe.each(uses)('%s', (name, use) => {
   });
 
   test('a call that is never answered ends at its deadline', async () => {
-    doubles.script(inTurn('hang'));
-    const call = use(all({}, { deadlineMs: 60, tries: 1 }), recordingContext());
+    silent.doubles.script(({ service }) => (service === 'other' ? undefined : 'hang'));
+    const impatient = silent.providers({ embeddingModel: 'gemini-embedding-001' }, { deadlineMs: 60, tries: 1 });
+    const call = use(impatient, recordingContext());
     await expect(call).rejects.toMatchObject({ kind: 'transient', code: 'provider-timeout' });
   });
 

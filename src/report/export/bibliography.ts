@@ -74,7 +74,11 @@ function itemOf(source: Reference, spell: (text: string) => string): object {
 }
 
 /** Those with a footnote in the report. A hosted answer has no findings, and cites all its sources. */
-export function citedSources({ report, learnings, sources }: Pick<Outcome, 'report' | 'learnings' | 'sources'>): Source[] {
+export function citedSources({
+  report,
+  learnings,
+  sources,
+}: Pick<Outcome, 'report' | 'learnings' | 'sources'>): Source[] {
   const footnoted = new Set(report.match(/(?<=^\[\^)\d+(?=\]:)/gm)?.map(Number));
   const cited = new Set(learnings.filter(({ id }) => footnoted.has(id)).map(({ sourceId }) => sourceId));
   return sources.filter(({ id }) => learnings.length === 0 || cited.has(id));

@@ -73,7 +73,8 @@ const textOf = (messages: any[], role: string): string =>
 
 const complete: Route['serve'] = (call, web, speech) => {
   const { tools, max_tokens, max_completion_tokens = max_tokens } = call.body;
-  const search = tools?.[0].parameters;
+  // Perplexity's models search without being given a tool.
+  const search = tools?.[0].parameters ?? (call.model?.startsWith('perplexity/') ? {} : undefined);
   const hosts = { allow: search?.allowed_domains, deny: search?.excluded_domains, limit: search?.max_results ?? 3 };
   const { text, isCut, pages } = search
     ? searchAndSpeak(call, web, speech, hosts, max_completion_tokens)
