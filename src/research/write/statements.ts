@@ -13,6 +13,7 @@ interface Stretch {
   isCode: boolean;
 }
 
+const LONGEST_LEAD_IN_WORDS = 3;
 const LONGEST_RANGE = 40;
 /** A sentence may open with a name in lower case, such as asyncio. Few abbreviations are this long. */
 const END_BEFORE_LOWER_CASE = /(?<=\p{L}{5})(?<!approx|\b(?:bspw|einschl|insbes))\.(?= \p{Ll})/gu;
@@ -88,7 +89,9 @@ export function statementsIn(nodes: PhrasingContent[], letter: string): Statemen
   // A short bold lead-in belongs to the sentence that it introduces.
   const [first] = stretches;
   const leadIn =
-    first?.emphasis === '**' && first.text.length <= 40 && !cites.some(({ at }) => at <= first.text.length);
+    first?.emphasis === '**' &&
+    first.text.split(' ').length <= LONGEST_LEAD_IN_WORDS &&
+    !cites.some(({ at }) => at <= first.text.length);
   const citedStops = cites.flatMap(({ at }) =>
     [at, at + 1].filter((end) => /^[.!?] \p{Ll}/u.test(words.slice(end - 1, end + 2))),
   );

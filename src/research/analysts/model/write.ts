@@ -3,7 +3,7 @@ import { askJson, askText } from '../../../domain/ask-json.ts';
 import { isQuick } from '../../../domain/request.ts';
 import type { Run } from '../../../domain/run.ts';
 import { bulleted, joined, tagged } from '../../../text/prompt.ts';
-import { estimateTokens, oneLine, plainText } from '../../../text/text.ts';
+import { estimateTokens, oneLine } from '../../../text/text.ts';
 import { bestThatFit, worthOf } from '../../findings.ts';
 import { remembered } from '../../ports.ts';
 import { MARKS, parseDraft, parseReplacement } from '../../write/draft.ts';
@@ -23,7 +23,7 @@ const SYSTEM = `You are a senior analyst. You write Markdown reports for a capab
 
 Think before you write: what is the answer, what decides it, and what would this reader regret not knowing?
 - Answer every part of the question, and hand over every deliverable. Commit to a position, give the reasons that decide it, and say what would change it.
-- Go beyond retelling. Explain the mechanism behind each deciding point, set the options against each other, and apply it all to the reader's own situation and numbers. Show a key figure with the inputs that it comes from, and beside its earlier value, so that its direction shows. With each risk, give its remedy and what that costs.
+- Go beyond retelling. Explain the mechanism behind each deciding point, set the options against each other, and apply it all to the reader's own situation and numbers. Show a key figure with the inputs that it comes from, and beside its earlier value, so that its direction shows; where an adjustment turns a trend round, say so, with both values. With each risk, give its remedy and what that costs.
 - Rank. Put the weightiest first, give it room, and leave out tangents however well sourced. A few points explained beat many listed. Prefer newer sources and those of more weight (never state a weight), and say where sources conflict.
 - Call something missing only after looking through all the quotes. Where a gap matters, do not just name it: say what you would assume, as an assumption, and how the reader can check.
 - Make each point once, in its best place. Write connected, plain, exact prose in short paragraphs, under headings that say something. Compare options on the same points in a table with short cells, and let the text interpret it, never repeat it. Do not talk about quotes, findings or this process.
@@ -47,7 +47,7 @@ const EARLIER_SHARE = 0.3;
 function assignment(words: number): string {
   const short = `"# " and a title, and no sections. End with ${ENDING}`;
   if (words <= WORDS.answer) return `Answer in ${words} words or fewer. Write ${short}`;
-  return `Write the report, in ${words} words or fewer: as long as the question needs, and no longer. Write "# " and a title, then sections under "## " headings. If one fact was asked for, or the sources do not answer at all, write no sections, and keep the summary to three sentences. Otherwise it takes up to ${Math.round(Math.max(80, words / 10))} words. End with ${ENDING}`;
+  return `Write the report, in ${words} words or fewer: as long as the question needs, and no longer. Write "# " and a title, then sections under "## " headings. If one fact was asked for, or the sources do not answer at all, write no sections, and keep the summary to three sentences. Otherwise the summary takes up to ${Math.round(Math.max(80, words / 10))} words. End with ${ENDING}`;
 }
 
 /** As many quotes and words as the model's context and the budget leave room for, the checking included. */
@@ -187,7 +187,7 @@ export async function revise(
 ): Promise<Revision> {
   const { report } = desk.stages;
   const listed = faults.map(({ statement: { text, ids }, reason }, at) => {
-    return `r${at + 1}: ${plainText(text)} ${ids.map((id) => `[${ID_LETTER}${id}]`).join('')}\n  Fault: ${oneLine(reason)}`;
+    return `r${at + 1}: ${text} ${ids.map((id) => `[${ID_LETTER}${id}]`).join('')}\n  Fault: ${oneLine(reason)}`;
   });
   const task = joined(
     tagged('draft', markdown),
