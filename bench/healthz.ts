@@ -2,7 +2,6 @@
 //   npm run bench:healthz -- [part of a case's name]
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { request } from 'undici';
 import { packagePath } from '../src/domain/package-info.ts';
 import { sum } from '../src/domain/usage.ts';
@@ -13,6 +12,8 @@ import { addressOf } from './server-address.ts';
 
 const GOAL = { p95Ms: 200, megabytes: 1024 };
 const PROBE_MS = 50;
+/** A quick request is repeated until there are this many probes, or its 95th percentile would be its slowest. */
+const LEAST_PROBES = 100;
 const MEMORY_MS = 500;
 const MARKDOWN_CHARACTERS = 990_000;
 
@@ -49,7 +50,14 @@ const CASES: Record<string, () => [string, object]> = {
 
 const [doubles, database] = await Promise.all([startDoubles(), freshDatabase()]);
 const server = spawn(process.execPath, [packagePath('dist/cli.js'), 'serve', '--json'], {
-  env: { ...doubles.env, ...database.env, DEEP_RESEARCH_ENV_FILES: 'off', LOG_LEVEL: 'error', MCP_HTTP_PORT: '0' },
+  env: {
+    ...doubles.env,
+    ...database.env,
+    DEEP_RESEARCH_ENV_FILES: 'off',
+    LOG_LEVEL: 'error',
+    MCP_HTTP_PORT: '0',
+    MCP_RATE_LIMIT: '100000',
+  },
   stdio: ['ignore', 'pipe', 'inherit'],
 });
 const url = await addressOf(server);
@@ -64,7 +72,7 @@ function megabytesHeld(): number {
   );
 }
 
-async function callTool(body: string): Promise<string> {
+async function callTool(body: Buffer): Promise<string> {
   const headers = { accept: 'application/json, text/event-stream', 'content-type': 'application/json' };
   const text = await (
     await request(`${url}/mcp`, { method: 'POST', headers, body, bodyTimeout: 0, headersTimeout: 0 })
@@ -74,7 +82,9 @@ async function callTool(body: string): Promise<string> {
 }
 
 async function measure([name, input]: [string, object]) {
-  const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name, arguments: input } });
+  const call = { jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name, arguments: input } };
+  // Encoded now, or the probes would time this process's own work.
+  const body = Buffer.from(JSON.stringify(call));
   const probes: Promise<number>[] = [];
   let megabytes = megabytesHeld();
   async function probe(): Promise<number> {
@@ -92,11 +102,12 @@ async function measure([name, input]: [string, object]) {
   const started = performance.now();
   const outcome = await callTool(body);
   const seconds = Number(((performance.now() - started) / 1000).toFixed(1));
-  await sleep(2 * PROBE_MS);
+  while (probes.length < LEAST_PROBES) await callTool(body);
   timers.forEach(clearInterval);
   const times = (await Promise.all(probes)).map(Math.round);
   return {
     seconds,
+    probes: times.length,
     p95Ms: percentile(times, 0.95),
     longestMs: Math.max(...times),
     megabytes: Math.round(megabytes),

@@ -24,6 +24,8 @@ export interface Content
   warnings?: Notice[];
   /** The numbers of a PDF's pages that only a picture of them would let one read. */
   scans?: number[];
+  /** The text is fit to store as it is. */
+  isClean?: boolean;
 }
 
 /** The attachment's own name hints at its format, and messages call it by `label`. */

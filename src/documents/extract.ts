@@ -12,8 +12,11 @@ const MAX_TITLE_LENGTH = 300;
 /** A message may hold a message, which holds another. */
 const MAX_ATTACHMENT_DEPTH = 10;
 
+export const cleaned = (content: Content): Content =>
+  content.isClean ? content : { ...content, text: cleanText(stripVTControlCharacters(content.text)), isClean: true };
+
 export function pageOf({ url, name }: NamedDocument, content: Content): Page {
-  const text = cleanText(stripVTControlCharacters(content.text));
+  const { text } = cleaned(content);
   if (!/\S/.test(text)) throw noText(name);
   const title = oneLine(content.title ?? '') || (isUrl(name) ? name : basename(name));
   return {

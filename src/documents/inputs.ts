@@ -75,17 +75,28 @@ export async function inputsAt(source: string, canSee: boolean, warn: (warning: 
   return inputs.filter((input) => !isImage(input));
 }
 
+/** Without a prefix, white space or padding. Undefined if anything else is left. Plain base64 takes one pass. */
+function digitsOf(base64: string): string | undefined {
+  const unpadded = (text: string): string =>
+    text.slice(0, text.length - Number(text.endsWith('=')) - Number(text.endsWith('==')));
+  const isDigits = (text: string): boolean => !/[^\w+/-]/.test(text);
+  const body = base64.replace(/^data:[^,]{0,200};base64,/, '');
+  if (isDigits(unpadded(body))) return unpadded(body);
+  const joined = unpadded(body.replace(/\s+/g, ''));
+  return isDigits(joined) ? joined : undefined;
+}
+
 export function attachmentInput({ name, base64 }: Attachment): Input {
-  const digits = base64.replace(/^data:[^,]{0,200};base64,|\s+/g, '').replace(/==?$/, '');
-  if (/[^\w+/-]/.test(digits) || digits.length % 4 === 1) {
+  const digits = digitsOf(base64);
+  if (digits === undefined || digits.length % 4 === 1) {
     throw usageError(`The attachment "${name}" is not valid base64. Send the file's bytes, base64-encoded.`);
   }
   const url = `attachment:${encodeURIComponent(cleanText(name))}`;
   const size = Math.floor(digits.length * 0.75);
-  async function load(): Promise<NamedDocument> {
+  const load = async (): Promise<NamedDocument> => {
     if (size > MAX_DOCUMENT_BYTES) throw tooLarge(name);
     return { bytes: Buffer.from(digits, 'base64'), url, name };
-  }
+  };
   return { url, name, size, found: false, load };
 }
 

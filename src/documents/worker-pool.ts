@@ -8,7 +8,7 @@ import { packagePath } from '../domain/package-info.ts';
 import type { Image } from '../domain/pages.ts';
 import type { Content, NamedDocument } from './document.ts';
 import type { Kind } from './formats.ts';
-import { unreadable } from './limits.ts';
+import { MB, unreadable } from './limits.ts';
 
 export interface ParseJob {
   document: NamedDocument;
@@ -23,10 +23,15 @@ export type Reply<T> = { result: T } | { error: Notice };
 const DEADLINE_SECONDS = 120;
 const HEAP_MB = 2048;
 const IDLE_MS = 3000;
+/** Larger documents are parsed one at a time, by a thread that then ends and so gives its memory back. */
+const LARGE_BYTES = 10 * MB;
 
 const limit = pLimit(Math.min(availableParallelism(), 4));
+const inTurn = pLimit(1);
 /** Each idle thread, with the timer that ends it. */
 const idle = new Map<Worker, NodeJS.Timeout>();
+
+const isLarge = (job: ParseJob | DrawJob): boolean => 'kind' in job && job.document.bytes.length > LARGE_BYTES;
 
 function startWorker(): Worker {
   const options = { execArgv: [], resourceLimits: { maxOldGenerationSizeMb: HEAP_MB, stackSizeMb: 16 } };
@@ -60,7 +65,8 @@ async function ask<T>(job: ParseJob | DrawJob): Promise<Reply<T>> {
   try {
     worker.postMessage(job);
     const [reply] = await once(worker, 'message', { signal: deadline });
-    release(worker);
+    if (isLarge(job)) await worker.terminate();
+    else release(worker);
     return reply;
   } catch (error) {
     await worker.terminate();
@@ -75,7 +81,7 @@ async function ask<T>(job: ParseJob | DrawJob): Promise<Reply<T>> {
 }
 
 async function inWorker<T>(job: ParseJob | DrawJob): Promise<T> {
-  const reply = await limit(ask<T>, job);
+  const reply = await (isLarge(job) ? inTurn(() => limit(ask<T>, job)) : limit(ask<T>, job));
   if ('error' in reply) throw new ResearchError('failed', reply.error.code, reply.error.message);
   return reply.result;
 }

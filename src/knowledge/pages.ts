@@ -61,6 +61,9 @@ async function saveBatch(db: NodePgDatabase, list: NewPage[], owner: string | nu
     ...page,
     current: page.url.startsWith(ATTACHMENT) || newest.get(page.urlHash) === page.hash,
   }));
+  // Each text is a parameter of its own: escaping megabytes as JSON would hold up the thread.
+  const texts = given.map(({ hash, text }) => sql`(${hash}, ${text})`);
+  const described = JSON.stringify(given.map(({ text, ...page }) => page));
   const atTheseUrls = and(among(pages.urlHash, [...newest.keys()]), ownedBy(owner));
 
   const rows = await writing(db, async (tx) => {
@@ -70,10 +73,10 @@ async function saveBatch(db: NodePgDatabase, list: NewPage[], owner: string | nu
       .where(and(atTheseUrls, pages.current, notLike(pages.url, `${ATTACHMENT}%`)));
     await tx.execute(sql`
       with given as (
-        select * from json_to_recordset(${JSON.stringify(given)}) as given (
-          url text, "urlHash" text, hash text, text text, title text, format text, partial boolean,
+        select * from json_to_recordset(${described}) as given (
+          url text, "urlHash" text, hash text, title text, format text, partial boolean,
           "publishedAt" timestamptz, paper jsonb, fingerprint text, current boolean)),
-      texts as (insert into ${snapshots} (hash, text) select hash, text from given on conflict do nothing)
+      texts as (insert into ${snapshots} (hash, text) values ${sql.join(texts, sql`, `)} on conflict do nothing)
       insert into ${pages} as p
         (url, url_hash, owner, hash, title, format, partial, published_at, paper, fetched_at, fingerprint, current)
       select url, "urlHash", ${owner}, hash, title, format, partial, "publishedAt", paper, ${new Date()},

@@ -7,6 +7,7 @@ import type { StoredPage } from '../domain/pages.ts';
 import { mergePapers, workKeys } from '../domain/papers.ts';
 import type { PageReader, SearchHit } from '../domain/providers.ts';
 import type { RunSource } from '../domain/run.ts';
+import { readAhead } from '../text/blocks.ts';
 import type { Budget } from './budget.ts';
 
 /** The pages of one run: which it may read, and one fetch of each at most, however many searches want it. */
@@ -71,7 +72,7 @@ export class RunPages {
     const distinct = [...new Set(ids)];
     const missing = distinct.filter((id) => !this.#pages.has(id));
     if (missing.length > 0) {
-      for (const page of await this.#execution.knowledge.getPages(missing)) this.#pages.set(page.id, page);
+      for (const page of await this.#execution.knowledge.getPages(missing)) await this.#hold(page);
     }
     return distinct.flatMap((id) => this.#pages.get(id) ?? []);
   }
@@ -80,6 +81,11 @@ export class RunPages {
   async close(): Promise<void> {
     this.#closing.abort();
     await Promise.allSettled(this.#fetches.values());
+  }
+
+  async #hold(page: StoredPage): Promise<void> {
+    await readAhead(page);
+    this.#pages.set(page.id, page);
   }
 
   #baseScoreOf(url: string): number {
@@ -128,7 +134,7 @@ export class RunPages {
       const held = await knowledge.findPage(url, this.since);
       return held ? reuse(held) : fetchAnew();
     });
-    this.#pages.set(page.id, page);
+    await this.#hold(page);
     // Its own metadata may show it to be a paper that the run has already.
     const [, ...paperKeys] = workKeys(page);
     const twin = [...this.found.values()].find((other) => workKeys(other).some((key) => paperKeys.includes(key)));

@@ -1,5 +1,6 @@
 // A page's structure, from one pass over its lines. A full Markdown parser takes seconds on a large page.
-import type { Span, TextFormat } from '../domain/pages.ts';
+import type { Page, Span, TextFormat } from '../domain/pages.ts';
+import { atOnce, inSlices, type Steps } from './slices.ts';
 
 /** The span leaves out the marker of a heading, item or quotation, and the fences of code. */
 export interface Block extends Span {
@@ -17,6 +18,7 @@ export interface Block extends Span {
   tableEnd?: number;
 }
 
+const LINES_A_STEP = 1000;
 const LONGEST_CODE = 2000;
 const MOST_HEADER_ROWS = 4;
 const FENCE = /^\s{0,12}(`{3,}(?!.*`)|~{3,})/;
@@ -48,7 +50,7 @@ function breaksOnPurpose(previous: string, line: string, widest: number): boolea
   return previous.length + nextWord.length < 0.6 * Math.min(100, Math.max(widest, line.length, 50));
 }
 
-function parseBlocks(text: string, format: TextFormat): Block[] {
+function* parseBlocks(text: string, format: TextFormat): Steps<Block[]> {
   const blocks: Block[] = [];
   let heading: Block | undefined;
   let open: Block | undefined;
@@ -115,7 +117,9 @@ function parseBlocks(text: string, format: TextFormat): Block[] {
     return add('prose', span, marker.length);
   }
 
+  let lines = 0;
   for (const span of linesOf(text)) {
+    if (++lines % LINES_A_STEP === 0) yield;
     open = read(span.line, span);
     previous = span.line;
     widest = Math.max(widest, previous.length);
@@ -123,16 +127,43 @@ function parseBlocks(text: string, format: TextFormat): Block[] {
   return blocks;
 }
 
+type Text = Pick<Page, 'text' | 'format'>;
+type Parsed = Text & { blocks: Block[] };
+
 const REMEMBERED_PAGES = 16;
-const recent: { text: string; format: TextFormat; blocks: Block[] }[] = [];
+const LARGE_PAGE = 1_000_000;
+const recent: Parsed[] = [];
+/** A few large pages would fill the memory, so each is remembered only as long as a page that was read ahead is. */
+let large: WeakRef<Parsed>[] = [];
+const keptFor = new WeakMap<Text, Parsed>();
+
+const isLarge = ({ text }: Pick<Text, 'text'>): boolean => text.length > LARGE_PAGE;
+
+function remembered(text: string, format: TextFormat): Parsed | undefined {
+  const pages = isLarge({ text }) ? large.map((page) => page.deref()) : recent;
+  const held = pages.find((page) => page?.format === format && page.text === text);
+  // An equal copy is compared to its last character, and the same string is not.
+  if (held) held.text = text;
+  return held;
+}
+
+function remember(parsed: Parsed): Parsed {
+  if (isLarge(parsed)) large = [new WeakRef(parsed), ...large.filter((page) => page.deref())];
+  else if (recent.unshift(parsed) > REMEMBERED_PAGES) recent.pop();
+  return parsed;
+}
 
 /** The last few pages are remembered, since callers ask about one span of a page after another. */
-export function blocksOf(text: string, format: TextFormat): Block[] {
-  const held = recent.find((page) => page.format === format && page.text === text);
-  if (held) return held.blocks;
-  const blocks = parseBlocks(text, format);
-  if (recent.unshift({ text, format, blocks }) > REMEMBERED_PAGES) recent.pop();
-  return blocks;
+export const blocksOf = (text: string, format: TextFormat): Block[] =>
+  (remembered(text, format) ?? remember({ text, format, blocks: atOnce(parseBlocks(text, format)) })).blocks;
+
+/** Parses a large page in slices, so that `blocksOf` answers at once for as long as this page is held. */
+export async function readAhead(page: Text): Promise<void> {
+  if (!isLarge(page)) return;
+  const { text, format } = page;
+  const parsed =
+    remembered(text, format) ?? remember({ text, format, blocks: await inSlices(parseBlocks(text, format)) });
+  keptFor.set(page, parsed);
 }
 
 /** The index of the first block that ends after this offset. */

@@ -1,4 +1,5 @@
 import { createMcpHandler } from '@modelcontextprotocol/server';
+import { HTTPException } from 'hono/http-exception';
 import { z } from 'zod';
 import type { App } from '../app.ts';
 import { buildMcpServer } from '../mcp/server.ts';
@@ -12,6 +13,18 @@ const toolCall = z.object({ method: z.literal('tools/call'), params: z.object({ 
 function kindOf(message: unknown): 'work' | 'read' {
   const tool = toolCall.safeParse(message).data?.params.name;
   return tool && tool !== 'get-research' ? 'work' : 'read';
+}
+
+function unread(cause: unknown): never {
+  throw new HTTPException(400, { message: 'The request could not be read. Send it again.', cause });
+}
+
+function jsonIn(body: string): unknown {
+  try {
+    return JSON.parse(body);
+  } catch {
+    return undefined;
+  }
 }
 
 /** Streamable HTTP for both protocol eras. It keeps no sessions: each request gets a server of its own caller's. */
@@ -39,13 +52,17 @@ export function createMcpEndpoint(
 
   async function handle(c: WebContext): Promise<Response> {
     const { owner } = c.var.caller;
-    // A body that is not JSON is left to the SDK, which answers with the protocol's own parse error.
-    const body = c.req.method === 'POST' ? c.req.raw.clone() : undefined;
-    const parsedBody: unknown = await body?.json().catch(() => undefined);
+    const { raw } = c.req;
+    // Read once, since a copy of a large body costs as much again.
+    const body = raw.method === 'POST' ? await raw.text().catch(unread) : undefined;
+    const parsedBody = body === undefined ? undefined : jsonIn(body);
     for (const message of [parsedBody].flat()) charge(c, owner, kindOf(message));
     // `authInfo` is the SDK's one way to hand something from a request to the factory above.
     const authInfo = { token: '', clientId: owner, scopes: [], extra: { context: c } };
-    return handler.fetch(c.req.raw, { parsedBody, authInfo });
+    // A body that is not JSON is left to the SDK, which answers with the protocol's own parse error.
+    const { url, method, headers, signal } = raw;
+    const request = new Request(url, { method, headers, signal, body: parsedBody === undefined ? body : undefined });
+    return handler.fetch(request, { parsedBody, authInfo });
   }
   return { handle, close: handler.close };
 }

@@ -1,12 +1,13 @@
 // Cuts pages into passages and keeps the index in step with them, in transactions of bounded size.
-import { setImmediate } from 'node:timers/promises';
 import { sql } from 'drizzle-orm';
 import type { NodePgDatabase } from 'drizzle-orm/node-postgres';
 import { pages } from '../../../drizzle/pages.ts';
 import { passages } from '../../../drizzle/recall.ts';
 import type { StoredPage } from '../../domain/pages.ts';
+import { readAhead } from '../../text/blocks.ts';
 import { headingPathAt } from '../../text/context.ts';
 import { splitPassages } from '../../text/sentences.ts';
+import { slicer } from '../../text/slices.ts';
 import { termsOf } from '../../text/terms.ts';
 import { among, type Queries, rowsOf, writing } from '../sql.ts';
 import { languageOf, stemmerFor } from './inflections.ts';
@@ -17,7 +18,6 @@ import { addPostings, removePostings, shelfOf } from './postings.ts';
 const BATCH_CHARACTERS = 500_000;
 const ROW_CHARACTERS = 200;
 const REMOVAL_BATCH = 1000;
-const LONGEST_STRETCH_MS = 20;
 
 interface Passage {
   pageId: number;
@@ -30,8 +30,10 @@ export const splitTerms = (stored: string): string[] => (stored ? stored.split('
 
 /** In batches for one transaction each. It pauses often, so that a server goes on answering beside a large page. */
 async function* passagesOf(list: StoredPage[]): AsyncGenerator<Passage[]> {
-  let [batch, weight, paused] = [[] as Passage[], 0, performance.now()];
+  let [batch, weight] = [[] as Passage[], 0];
+  const pause = slicer();
   for (const page of list) {
+    await readAhead(page);
     const stemsOf = stemmerFor(await languageOf(page.text));
     const keysOf = (text: string): string[] => termsOf(text).concat(stemsOf(text));
     const titleTerms = keysOf(page.title);
@@ -44,10 +46,7 @@ async function* passagesOf(list: StoredPage[]): AsyncGenerator<Passage[]> {
         yield batch;
         [batch, weight] = [[], 0];
       }
-      if (performance.now() - paused > LONGEST_STRETCH_MS) {
-        await setImmediate();
-        paused = performance.now();
-      }
+      await pause();
     }
   }
   if (batch.length > 0) yield batch;

@@ -47,7 +47,8 @@ async function documentsWithin({ pages }: Ports, ids: number[], tokens: number):
   const documents: StoredPage[] = [];
   for (let at = 0; at < ids.length; at += PAGES_LOADED_AT_ONCE) {
     documents.push(...(await pages.get(ids.slice(at, at + PAGES_LOADED_AT_ONCE))));
-    if (sum(documents.map(({ text }) => estimateTokens(text))) >= tokens) return undefined;
+    // No token has more than four characters, so the rest of a long document need not be counted.
+    if (sum(documents.map(({ text }) => estimateTokens(text.slice(0, tokens * 4)))) >= tokens) return undefined;
   }
   return documents.filter((page) => pages.admits(page));
 }
