@@ -15,6 +15,7 @@ import type { CallContext, LanguageModel } from './domain/providers.ts';
 import type { Format } from './domain/request.ts';
 import type { ResearchResult } from './domain/result.ts';
 import { type Caller, type Library, LOCAL_CALLER, type Runs } from './domain/service.ts';
+import { announceWait } from './domain/waits.ts';
 import type { backup } from './knowledge/backup/backup.ts';
 import type { restore } from './knowledge/backup/restore.ts';
 import type { forget } from './knowledge/forget.ts';
@@ -82,16 +83,22 @@ export async function createApp(settings: Settings, { face }: { face: 'cli' | 'm
     parseDraft: (caller, ...text) => asideFor(caller)('parseDraft', ...text),
   });
   const library = lazy(async () =>
-    (await import('./operations/library.ts')).createLibrary(await knowledgeFor(backend), log),
+    (await import('./operations/library.ts')).createLibrary(
+      await knowledgeFor(backend),
+      async (caller) => (await openMeter(caller)).context,
+    ),
   );
 
   /** Work outside a run has no budgets of its own, so the operator's ceilings are its limits. */
-  const openMeter = async (signal?: AbortSignal): Promise<Meter> =>
-    (await import('./runs/meter.ts')).createMeter({}, { policy, log, scrub }, signal);
+  const openMeter = async (caller: Caller, signal?: AbortSignal): Promise<Meter> =>
+    (await import('./runs/meter.ts')).createMeter({}, { policy, log, scrub }, { caller, signal });
 
   async function audit(request: AuditRequest, chosen: Auditor['model'], caller: Caller): Promise<Audit> {
     refuseAwkwardMarkdown(request.markdown);
-    const model = (await openMeter()).model(chosen);
+    const meter = await openMeter(caller);
+    const model = meter.model(chosen);
+    const read: typeof reader.read = (url, options, context) =>
+      reader.read(url, options, { ...context, waiting: meter.context.waiting });
     const rulings = keptAnswers<KeptRuling>(join(home, 'rulings'));
     // A report that cites only files is audited without the database.
     const knowledge = keepingSecretsOf<Auditor['knowledge']>(caller.owner, {
@@ -100,22 +107,42 @@ export async function createApp(settings: Settings, { face }: { face: 'cli' | 'm
     });
     const ownCopies: Auditor['ownCopies'] = async (cited) =>
       (await import('./knowledge/own-copies.ts')).findOwnCopies((await database()).db, caller.owner, cited);
-    const auditor = { model, rulings, reader, knowledge, ownCopies, aside: asideFor(caller) as Auditor['aside'], log };
+    const auditor = {
+      model,
+      rulings,
+      reader: { read },
+      knowledge,
+      ownCopies,
+      aside: asideFor(caller) as Auditor['aside'],
+      log,
+    };
     return scrub(await (await import('./operations/verify.ts')).auditReport(request, auditor));
   }
 
   /** For work outside any run: its warnings come back with its result. */
   async function metered<Result>(
-    signal: AbortSignal | undefined,
+    { caller, signal }: { caller: Caller; signal?: AbortSignal },
     work: (tools: { model: LanguageModel | null; context: CallContext }) => Promise<Result>,
   ): Warned<Result> {
-    const { model, context, warnings } = await openMeter(signal);
+    const { model, context, warnings } = await openMeter(caller, signal);
     return { ...(await work({ model: model(providers.model({ backend })), context })), warnings };
   }
 
   /** A ceiling holds for each question of an evaluation, not for all of them together. */
   const meteredCallByCall = (model: LanguageModel | null): LanguageModel | null =>
-    model && { ...model, generate: async (...call) => ((await openMeter()).model(model) ?? model).generate(...call) };
+    model && {
+      ...model,
+      generate: async (...call) => ((await openMeter(LOCAL_CALLER)).model(model) ?? model).generate(...call),
+    };
+
+  /** An evaluation shows no progress of its runs, so their waits count as its own. */
+  const waitAloud: Runs['wait'] = (runId, caller, options) =>
+    runs.wait(runId, caller, {
+      ...options,
+      onProgress({ waits }) {
+        for (const wait of waits) announceWait(caller, wait);
+      },
+    });
 
   async function release(): Promise<void> {
     await runs.close().finally(async () => {
@@ -135,13 +162,13 @@ export async function createApp(settings: Settings, { face }: { face: 'cli' | 'm
       page: async (...which) => (await library()).page(...which),
     },
     add: ({ signal, ...request }) =>
-      metered(signal, async (tools) => {
+      metered({ caller: request.caller, signal }, async (tools) => {
         const { addDocuments } = await import('./operations/documents.ts');
         const knowledge = keepingSecretsOf(request.caller.owner, await knowledgeFor(backend));
         return addDocuments(request, { ...tools, knowledge, reader });
       }),
     read: (sources, signal) =>
-      metered(signal, async (tools) => {
+      metered({ caller: LOCAL_CALLER, signal }, async (tools) => {
         const { readDocuments } = await import('./operations/documents.ts');
         return { pages: await readDocuments(sources, { ...tools, reader }) };
       }),
@@ -155,7 +182,7 @@ export async function createApp(settings: Settings, { face }: { face: 'cli' | 'm
       const { evaluate } = await import('./operations/evaluate.ts');
       return scrub(
         await evaluate(request, {
-          runs,
+          runs: { ...runs, wait: waitAloud },
           log,
           model: meteredCallByCall(chooseModel(request.options, resources)),
           audit: (markdown, model) => audit({ markdown, signal: request.signal }, model, LOCAL_CALLER),

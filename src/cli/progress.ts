@@ -1,6 +1,8 @@
 // Progress on stderr: redrawn in place on a terminal, and plain lines anywhere else.
 import type { QuestionStatus } from '../domain/plan.ts';
-import type { OnCount, RunProgress } from '../domain/service.ts';
+import type { Wait } from '../domain/providers.ts';
+import { LOCAL_CALLER, type OnCount, type RunProgress } from '../domain/service.ts';
+import { hearingWaits, waitsOf } from '../domain/waits.ts';
 import {
   counted,
   describeStage,
@@ -30,6 +32,8 @@ const MARKS: Record<Node['status'], () => Text> = {
 
 const outcomeOf = ({ status, claims }: Node): string =>
   status === 'done' ? counted(claims.length, 'finding') : status === 'pending' ? '' : status;
+
+const waitLine = (wait: Wait): Text => styled('yellow', describeWait(wait));
 
 const QUESTION_MARKS: Record<QuestionStatus, Text> = {
   open: dim('○'),
@@ -78,13 +82,19 @@ export class Progress {
 
   #draw(): void {
     const seconds = Math.floor((Date.now() - this.#started) / 1000);
-    this.#replace([[spinner(), ' ', bold(this.#label), dim(`  ${seconds} s`)], ...this.#detail()]);
+    this.#replace([
+      [spinner(), ' ', bold(this.#label), dim(`  ${seconds} s`)],
+      ...this.#detail(),
+      ...waitsOf(LOCAL_CALLER).map(waitLine),
+    ]);
   }
 
   #sayOnce(key: string, line: string): void {
     if (!stderr.isTTY && !this.#said.has(key)) note(line);
     this.#said.add(key);
   }
+
+  readonly #sayWait = (wait: Wait): void => this.#sayOnce(`${wait.on} ${wait.until}`, `  ${describeWait(wait)}`);
 
   /** A bar on a terminal, and elsewhere a line for each tenth. */
   counter(label: string): OnCount {
@@ -119,19 +129,19 @@ export class Progress {
     const latest = nodes.findLast(({ claims }) => claims.length > 0)?.claims.at(-1);
     this.#detail = () => [
       ...planLines(progress, Math.max(1, (stderr.rows || 24) - 5 - waits.length)),
-      ...waits.map((wait) => styled('yellow', describeWait(wait))),
+      ...waits.map(waitLine),
       ...(latest && phase === 'researching' ? [dim(clip(`Found: ${latest}`, columnsOf(stderr) - 1))] : []),
       dim(describeUsage(usage)),
     ];
     this.#sayOnce(`${status} ${phase}`, this.#label);
-    for (const wait of waits) this.#sayOnce(`${wait.on} ${wait.until}`, `  ${describeWait(wait)}`);
+    waits.forEach(this.#sayWait);
   };
 
   /** Shows progress while the work lasts, and leaves the terminal clean. */
   static async during<Value>(label: string, work: (progress: Progress) => Promise<Value>): Promise<Value> {
     const progress = new Progress(label);
     try {
-      return await work(progress);
+      return await hearingWaits(LOCAL_CALLER, progress.#sayWait, () => work(progress));
     } finally {
       clearInterval(progress.#timer);
       if (progress.#rowsDrawn > 0) progress.#replace([]);

@@ -1,6 +1,7 @@
 // Starts a run or picks one up, and answers within the caller's wait, even while the database is still starting.
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import type { App } from '../app.ts';
 import { asideFor } from '../aside.ts';
@@ -11,7 +12,7 @@ import type { RunProgress, RunResult, Submitted } from '../domain/service.ts';
 import { reportFileName } from '../report/save.ts';
 import { describeProgress } from '../report/status-text.ts';
 import { collectStep, runReply, type View } from './run-reply.ts';
-import { type Call, downloadLink, reply } from './tool.ts';
+import { type Call, downloadLink, reply, waitLines } from './tool.ts';
 import { databaseTooSlow, patienceOf, Unfinished, within } from './waiting.ts';
 
 export type Saving = Pick<RequestOptions, 'save' | 'outputDir' | 'formats'>;
@@ -28,7 +29,8 @@ export interface Wait extends View {
   waitSeconds: number;
 }
 
-const submitting = new Unfinished<Ticket>();
+/** Each submission under way, with its owner and request. Comparing those is far quicker than hashing attachments. */
+const submitting = new Map<Ticket, unknown>();
 const handedOut = new Unfinished<Ticket>();
 
 /** Submits once however often the same call is repeated meanwhile. */
@@ -38,15 +40,16 @@ export function ticketFor(
   submit: (app: App, proposedId: string) => Promise<Submitted>,
   saving?: Saving,
 ): Ticket {
+  const asked = [call.caller.owner, request];
+  for (const [ticket, known] of submitting) if (isDeepStrictEqual(known, asked)) return ticket;
   const id = randomUUID();
-  const start = (): Promise<Submitted> =>
-    call
-      .app()
-      .then((app) => submit(app, id))
-      .finally(() => submitting.drop(call.caller, request));
-  return (
-    submitting.get(call.caller, request) ?? submitting.keep(call.caller, request, { id, submitted: start(), saving })
-  );
+  const submitted = call
+    .app()
+    .then((app) => submit(app, id))
+    .finally(() => submitting.delete(ticket));
+  const ticket: Ticket = { id, submitted, saving };
+  submitting.set(ticket, asked);
+  return ticket;
 }
 
 /** The stored run that an id stands for. Throws what its submission threw, if that failed after the call returned. */
@@ -110,7 +113,8 @@ export async function collect(target: Ticket | string, wait: Wait, call: Call): 
   if (!status) throw databaseTooSlow(patience);
   if (ticket?.id === runId) handedOut.keep(call.caller, runId, ticket);
   // A run that ended just now is still to be collected.
-  const pending = { runId, status: status === 'queued' ? status : 'running', report: '', nextStep: collectStep(runId) };
+  const nextStep = [...waitLines(call), collectStep(runId)].join(' ');
+  const pending = { runId, status: status === 'queued' ? status : 'running', report: '', nextStep };
   const text = `Run ${runId}: ${pending.status}.\n${pending.nextStep}`;
   return reply(wait.responseFormat === 'json' ? JSON.stringify(pending) : text, pending);
 }

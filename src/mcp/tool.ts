@@ -5,6 +5,8 @@ import type { App } from '../app.ts';
 import { type Notice, noticeOf, usageError } from '../domain/errors.ts';
 import { parseOptions } from '../domain/parse-options.ts';
 import type { Caller, Placement } from '../domain/service.ts';
+import { hearingWaits, waitsOf } from '../domain/waits.ts';
+import { describeWait } from '../report/status-text.ts';
 import { DETAILS_ROOM, shrink } from './fit.ts';
 
 export interface McpHost {
@@ -75,7 +77,11 @@ export const defineTool = <Schema extends z.ZodObject>({ schema, run, ...about }
       return app;
     };
     try {
-      return await run(parseOptions(schema, args), { ...call, app: remembered });
+      return await hearingWaits(
+        call.caller,
+        (wait) => call.progress(describeWait(wait)),
+        () => run(parseOptions(schema, args), { ...call, app: remembered }),
+      );
     } catch (thrown) {
       const { code, message } = noticeOf(thrown);
       const error = shrink({ code, message: app?.redact(message) ?? message }, DETAILS_ROOM);
@@ -85,6 +91,9 @@ export const defineTool = <Schema extends z.ZodObject>({ schema, run, ...about }
 });
 
 export const warningLines = (warnings: Notice[]): string[] => warnings.map(({ message }) => `Warning: ${message}`);
+
+/** For a reply that says its work is still going, since many clients show no progress. */
+export const waitLines = ({ caller }: Call): string[] => waitsOf(caller).map((wait) => `${describeWait(wait)}.`);
 
 export const pageField = z.number().int().min(1).default(1).describe('Which page of a long reply, from 1');
 

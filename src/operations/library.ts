@@ -3,24 +3,26 @@
 import type { Notice } from '../domain/errors.ts';
 import { usageError } from '../domain/errors.ts';
 import type { KnowledgeBase, RecallQuery } from '../domain/knowledge.ts';
-import type { Logger } from '../domain/providers.ts';
-import type { Library, Match } from '../domain/service.ts';
+import type { CallContext } from '../domain/providers.ts';
+import type { Caller, Library, Match } from '../domain/service.ts';
 import { fuseRanks } from '../text/rank.ts';
 import { termsOf } from '../text/terms.ts';
 import { cleanText } from '../text/text.ts';
 
 const LARGEST_PAGE_ID = 2 ** 31 - 1;
 
-export function createLibrary(knowledge: KnowledgeBase, log: Logger): Library {
+/** `contextFor` opens the account that a query's embedding is paid from. */
+export function createLibrary(knowledge: KnowledgeBase, contextFor: (caller: Caller) => Promise<CallContext>): Library {
   return {
-    async recall(text, limit, { owner }) {
+    async recall(text, limit, caller) {
+      const { owner } = caller;
       const query: RecallQuery = { text: cleanText(text).trim(), scope: { kind: 'owner', owner }, limit };
       if (!query.text) throw usageError('The query is empty. Give some words to look for.');
       const warnings = new Map<string, Notice>();
       const context = {
+        ...(await contextFor(caller)),
+        // A ceiling stops the embedding, and the search goes on by words.
         signal: new AbortController().signal,
-        log,
-        spend: (entry: object): void => log.debug(entry, 'Embedded a query'),
         warn: (warning: Notice): void => void warnings.set(warning.code, warning),
       };
 

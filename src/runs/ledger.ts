@@ -3,13 +3,12 @@ import { reasonOf } from '../database/failures.ts';
 import type { Notice } from '../domain/errors.ts';
 import type { CallContext, Logger, Wait } from '../domain/providers.ts';
 import type { Spend } from '../domain/usage.ts';
+import { isAhead, repeats } from '../domain/waits.ts';
 import type { Parts } from './parts.ts';
-import { isAhead } from './standing.ts';
 import type { StoredRun } from './store/reads.ts';
 
 /** Calls end in bursts, and each commit waits for the disk. */
 const GATHER_MS = 50;
-const SAME_WAIT_MS = 500;
 
 /** These describe the report as a whole. Each attempt that writes one gives them anew, if they still hold. */
 const OF_THE_ENDING = new Set([
@@ -77,9 +76,7 @@ export function createLedger(run: StoredRun, log: Logger, { states, scrub }: Pic
       flushSoon();
     },
     waiting(wait) {
-      // Calls that wait together each announce it, a moment apart.
-      const known = waits.get(wait.on);
-      if (known && Date.parse(wait.until) < Date.parse(known.until) + SAME_WAIT_MS) return;
+      if (repeats(wait, waits.get(wait.on))) return;
       waits.set(wait.on, scrub(wait));
       notesChanged = true;
       flushSoon();

@@ -1,8 +1,9 @@
 // Holds the paid calls that are made outside a run's loop to the same budgets as those inside it.
 import { budgetReached, isBudgetReached, type Notice } from '../domain/errors.ts';
 import type { CallContext, LanguageModel } from '../domain/providers.ts';
-import type { Budgets } from '../domain/service.ts';
+import type { Budgets, Caller } from '../domain/service.ts';
 import { type Spend, sum } from '../domain/usage.ts';
+import { announceWait } from '../domain/waits.ts';
 import { Budget } from '../research/budget.ts';
 import { ceilingNotice, underCeilings } from './budgets.ts';
 import type { RunsOptions } from './parts.ts';
@@ -20,7 +21,7 @@ export interface Meter {
 export function createMeter(
   budgets: Budgets,
   { policy, log, scrub }: Pick<RunsOptions, 'policy' | 'log' | 'scrub'>,
-  signal?: AbortSignal,
+  { caller, signal }: { caller?: Caller; signal?: AbortSignal } = {},
 ): Meter {
   const { maxCost, maxTokens } = underCeilings(budgets, policy.ceilings);
   const spends: Spend[] = [];
@@ -48,6 +49,7 @@ export function createMeter(
     log,
     spend,
     warn: ({ code, message }) => void warnings.push(scrub({ code, message })),
+    waiting: (wait) => caller && announceWait(caller, scrub(wait)),
   };
 
   function model(unmetered: LanguageModel | null): LanguageModel | null {
@@ -63,9 +65,11 @@ export function createMeter(
           spend(entry);
           if (callers.spend !== spend) callers.spend(entry);
         };
-        return metered.generate(request, { ...callers, spend: spendOnBoth }).catch((error: unknown) => {
-          throw explained(error);
-        });
+        return metered
+          .generate(request, { waiting: context.waiting, ...callers, spend: spendOnBoth })
+          .catch((error: unknown) => {
+            throw explained(error);
+          });
       },
     };
   }

@@ -4,8 +4,9 @@ import { parentOf, type ResolvedRequest, requestSchema } from '../domain/request
 import { emptyOutcome, type Outcome, type RunStatus } from '../domain/result.ts';
 import type { RunProgress, Runs } from '../domain/service.ts';
 import { modelsUsed, type Spend, summariseUsage, type Usage } from '../domain/usage.ts';
+import { isAhead } from '../domain/waits.ts';
 import type { Parts } from './parts.ts';
-import { isActive, isAhead, onlyRun, standingOf } from './standing.ts';
+import { isActive, onlyRun, standingOf } from './standing.ts';
 import type { RunReads, StoredRun } from './store/reads.ts';
 
 type Evidence = Pick<Outcome, 'learnings' | 'sources' | 'visitedUrls'>;

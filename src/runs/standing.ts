@@ -1,7 +1,6 @@
 // What a run's row means to its user. A process that was killed cannot say so, and its run must not seem to go on.
 import { type Notice, usageError } from '../domain/errors.ts';
 import { accessTo, type Caller } from '../domain/privacy.ts';
-import type { Wait } from '../domain/providers.ts';
 import type { RunStatus } from '../domain/result.ts';
 import type { Placement } from '../domain/service.ts';
 import type { RunState } from './store/reads.ts';
@@ -35,8 +34,6 @@ export const placementOf = (queue: string): Placement =>
   (['foreground', 'session'] as const).find((placement) => queue.startsWith(queueName(placement, ''))) ?? 'shared';
 
 export const isActive = ({ status }: { status: RunStatus }): boolean => status === 'queued' || status === 'running';
-
-export const isAhead = ({ until }: Wait): boolean => Date.parse(until) > Date.now();
 
 /** A run that was queued for the shared workers and has not started is waiting its turn, however long. */
 export const isAbandoned = ({ queue, phase, updatedAt }: RunState): boolean =>

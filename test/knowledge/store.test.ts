@@ -4,7 +4,7 @@ import type { Scope } from '../../src/domain/knowledge.ts';
 import { LOCAL_CALLER } from '../../src/domain/service.ts';
 import { createKnowledgeBase } from '../../src/knowledge/knowledge-base.ts';
 import { createLibrary } from '../../src/operations/library.ts';
-import { freshDatabase, silentLog } from '../support/database.ts';
+import { freshDatabase } from '../support/database.ts';
 import { INFLECTED } from './inflected.ts';
 import { callContext, contents, EVER, emptyTables, hit, page, search, storeRun } from './support.ts';
 
@@ -194,7 +194,7 @@ describe('recall', () => {
     expect(await recall('merger', { kind: 'owner', owner: 'ann' })).toMatchObject([{ pageId: anns.id }]);
     expect(await recall('merger', { kind: 'pages', pageIds: [] })).toEqual([]);
 
-    const library = createLibrary(knowledge, silentLog);
+    const library = createLibrary(knowledge, async () => callContext());
     expect(await library.page(anns.id, { owner: 'ann', remote: true })).toEqual(anns);
     for (const id of [anns.id, 2 ** 40, Number.NaN]) {
       await expect(library.page(id, { owner: 'bob', remote: true })).rejects.toMatchObject({ code: 'page-not-found' });
@@ -227,7 +227,7 @@ describe('recall', () => {
   test('in the library gives findings and passages together', async () => {
     const [saved] = await knowledge.savePages([page('https://a.example/', 'Otters eat urchins. They float.')], null);
     await storeRun(database, [[saved, 'Otters eat urchins.']]);
-    const library = createLibrary(knowledge, silentLog);
+    const library = createLibrary(knowledge, async () => callContext());
     expect((await library.recall('urchin', 10, LOCAL_CALLER)).matches).toMatchObject([
       { kind: 'finding', text: 'Otters eat urchins.', url: saved.url, fetchedAt: saved.fetchedAt },
       { kind: 'passage', text: saved.text },

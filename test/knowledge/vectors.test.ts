@@ -5,7 +5,7 @@ import type { Scope } from '../../src/domain/knowledge.ts';
 import type { Embedder } from '../../src/domain/providers.ts';
 import { createKnowledgeBase, type KnowledgeStore } from '../../src/knowledge/knowledge-base.ts';
 import { createLibrary } from '../../src/operations/library.ts';
-import { freshDatabase, silentLog } from '../support/database.ts';
+import { freshDatabase } from '../support/database.ts';
 import { requires } from '../support/requires.ts';
 import { callContext, EVER, emptyTables, page, storeRun, toyEmbedder } from './support.ts';
 
@@ -39,7 +39,9 @@ test("a passage with the query's words comes before a finding that is only the n
     null,
   );
   await knowledge.embedFindings(await storeRun(database, [[quoted]]), callContext());
-  const { matches } = await createLibrary(knowledge, silentLog).recall('automobile', 5, { owner: 'local' });
+  const { matches } = await createLibrary(knowledge, async () => callContext()).recall('automobile', 5, {
+    owner: 'local',
+  });
   expect(matches.map(({ text }) => text)).toEqual(['An automobile.', 'A car.']);
 });
 
