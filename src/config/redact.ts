@@ -1,6 +1,7 @@
 import { type Scrub, storable } from '../domain/storable.ts';
 
 const HIDDEN = '[redacted]';
+const LONG_TEXT = 100_000;
 const URL_PASSWORD = /\b(postgres(?:ql)?:\/\/[^\s:/@"]*:)[^\s"]+@/g;
 
 /** A placeholder such as `ollama` or `postgres` is also a word, and hiding it everywhere would garble reports. */
@@ -19,6 +20,17 @@ export function createRedactor(secrets: string[]): (text: string) => string {
 }
 
 export function scrubWith(redact: (text: string) => string): Scrub {
-  const clean = (_key: string, item: unknown): unknown => (typeof item === 'string' ? redact(storable(item)) : item);
-  return (value) => JSON.parse(JSON.stringify(value, clean));
+  return (value) => {
+    const long: string[] = [];
+    function clean(_key: string, item: unknown): unknown {
+      if (typeof item !== 'string') return item;
+      const text = redact(storable(item));
+      // A long text is spared the trip through JSON. No storable text holds the NUL that marks its place.
+      return text.length > LONG_TEXT ? `\0${long.push(text) - 1}` : text;
+    }
+    const restore = (_key: string, item: unknown): unknown =>
+      typeof item === 'string' && item.startsWith('\0') ? long[Number(item.slice(1))] : item;
+    const json = JSON.stringify(value, clean);
+    return JSON.parse(json, long.length > 0 ? restore : undefined);
+  };
 }

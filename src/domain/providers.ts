@@ -32,6 +32,8 @@ export interface CallContext {
   warn(warning: Notice): void;
   /** Hears of each wait of a second or more. Calls that wait together each announce it. */
   waiting?(wait: Wait): void;
+  /** Asked before an embedding, with its estimated price. Throws if that does not fit the budget. */
+  afford?(usd: number): void;
 }
 
 /** Whether the run was cancelled or ran out of time, as opposed to being handed to another worker or paused. */
