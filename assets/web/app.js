@@ -43,12 +43,14 @@ async function watchRun(holder) {
 function openSourcesIn(panel) {
   let citation = null;
 
-  function close() {
+  function hide() {
     if (panel.hidden) return;
     panel.hidden = true;
     citation.removeAttribute('aria-current');
     citation.focus();
   }
+
+  const close = () => (history.state?.source && !panel.hidden ? history.back() : hide());
 
   async function open(link) {
     citation?.removeAttribute('aria-current');
@@ -61,6 +63,8 @@ function openSourcesIn(panel) {
     localiseTimes(panel);
     link.setAttribute('aria-current', 'true');
     panel.hidden = false;
+    // Where the source covers the report it is a step in the history, so that Back closes it.
+    if (getComputedStyle(panel).position === 'fixed' && !history.state?.source) history.pushState({ source: true }, '');
     link.scrollIntoView({ block: 'nearest' });
     const text = panel.querySelector('.stored');
     text.focus({ preventScroll: true });
@@ -79,6 +83,7 @@ function openSourcesIn(panel) {
     // The source's own page explains whatever went wrong.
     open(link).catch(() => location.assign(link.href));
   });
+  addEventListener('popstate', hide);
   document.addEventListener('keydown', ({ key }) => key === 'Escape' && close());
   panel.querySelector('.close').addEventListener('click', close);
 }
@@ -151,6 +156,6 @@ for (const form of document.querySelectorAll('form[data-keep]')) sendInPlace(for
 for (const line of document.querySelectorAll('.audience')) showAudience(line);
 for (const holder of document.querySelectorAll('[data-poll]')) watchRun(holder);
 for (const panel of document.querySelectorAll('#panel')) openSourcesIn(panel);
-document.querySelector('textarea')?.addEventListener('keydown', ({ key, ctrlKey, metaKey, target: { form } }) => {
-  if (key === 'Enter' && (ctrlKey || metaKey)) form.requestSubmit();
+document.addEventListener('keydown', ({ key, ctrlKey, metaKey, target }) => {
+  if (key === 'Enter' && (ctrlKey || metaKey) && target.matches('textarea')) target.form.requestSubmit();
 });

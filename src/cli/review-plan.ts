@@ -2,6 +2,7 @@
 import { LONGEST_SUB_QUESTION, MOST_SUB_QUESTIONS } from '../domain/plan.ts';
 import type { ResearchResult } from '../domain/result.ts';
 import { describeEstimate } from '../report/status-text.ts';
+import { confirmed } from './prompts.ts';
 import { interruption } from './session.ts';
 import { printable } from './terminal.ts';
 
@@ -12,16 +13,19 @@ function faultIn(line = ''): string | undefined {
 
 /** The sub-questions as approved, or undefined if the run is to go on waiting. */
 export async function reviewPlan(
-  { plan, estimate }: ResearchResult,
+  { plan, estimate, request }: ResearchResult,
   signal: AbortSignal,
 ): Promise<string[] | undefined> {
   const { isCancel, select, text } = await import('@clack/prompts');
   const common = { output: process.stderr, signal };
   const lines = (plan?.questions ?? []).map((question) => printable(question.text));
+  const price = estimate ? describeEstimate(estimate) : '';
+  // A table's plan follows from its rows and columns, so it cannot be edited.
+  if (request.columns) return (await confirmed(`${price} Fill the table?`, signal)) ? lines : undefined;
   for (;;) {
     const choice = await select<number | 'start' | 'later'>({
       ...common,
-      message: `The plan. Choose a sub-question to change it.\n${estimate ? describeEstimate(estimate) : ''}`,
+      message: `The plan. Choose a sub-question to change it.\n${price}`,
       options: [
         ...(lines.length > 0 ? [{ value: 'start' as const, label: 'Start the research' }] : []),
         ...lines.map((line, at) => ({ value: at, label: `${at + 1}. ${line}` })),

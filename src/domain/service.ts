@@ -81,8 +81,18 @@ export interface RunProgress extends Access {
   waits: Wait[];
 }
 
+/** Each part that is given narrows a list of runs. Ids are whole. */
+export interface RunFilter {
+  /** The question has every one of these, in any case. */
+  words?: string;
+  mine?: boolean;
+  runId?: string;
+  parentRunId?: string;
+}
+
 export interface RunSummary extends Access {
   runId: string;
+  parentRunId: string | null;
   query: string;
   kind: Task['kind'];
   status: RunStatus;
@@ -109,7 +119,7 @@ export interface Runs extends Watches {
   wait(runId: string, caller: Caller, options?: WaitOptions): Promise<RunResult>;
   get(runId: string, caller: Caller): Promise<RunResult>;
   progress(runId: string, caller: Caller): Promise<RunProgress>;
-  list(caller: Caller, limit: number): Promise<RunSummary[]>;
+  list(caller: Caller, limit: number, filter?: RunFilter): Promise<RunSummary[]>;
   /** Only for the run's owner. A run that waits goes on with `answers` or `plan`, or else as it stands. */
   resume(runId: string, caller: Caller, placement: Placement, changes?: Continuation): Promise<Submitted>;
   cancel(runId: string, caller: Caller): Promise<RunResult>;

@@ -109,9 +109,10 @@ export function createResults({ reads, knowledge }: Parts): Pick<Runs, 'get' | '
       };
     },
     progress: async (runId, caller) => progressOf(onlyRun(runId, await reads.progress(runId, caller.owner)), caller),
-    list: async (caller, limit) =>
-      (await reads.list(caller.owner, limit)).map((run) => ({
+    list: async (caller, limit, filter) =>
+      (await reads.list(caller.owner, limit, filter)).map((run) => ({
         runId: run.id,
+        parentRunId: run.parentRunId,
         query: run.query,
         kind: run.task.kind,
         status: standingOf(run).status,

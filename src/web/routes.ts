@@ -8,12 +8,13 @@ import type { App } from '../app.ts';
 import { ResearchError } from '../domain/errors.ts';
 import { packagePath } from '../domain/package-info.ts';
 import { authentication } from './auth.ts';
-import { MCP_PATH, type WebContext, type WebEnv, wantsPage } from './context.ts';
+import { isFromScript, MCP_PATH, type WebContext, type WebEnv, wantsPage } from './context.ts';
 import { createDownloads } from './downloads.ts';
 import { checkHostAndOrigin, limitBody, protectiveHeaders } from './guards.ts';
 import { knowledgeRoutes } from './knowledge-routes.ts';
 import { createMcpEndpoint } from './mcp-endpoint.ts';
 import { VISIBILITY_PATH } from './pages/ask.ts';
+import { inFormWords } from './pages/fields.ts';
 import { errorPage } from './pages/messages.ts';
 import { createRateLimit } from './rate-limit.ts';
 import { runRoutes } from './run-routes.ts';
@@ -52,7 +53,15 @@ function refuse(c: WebContext, status: ContentfulStatusCode, message: string): R
   if (c.req.path === MCP_PATH) {
     return c.json({ jsonrpc: '2.0', id: null, error: { code: JSON_RPC_SERVER_ERROR, message } }, status);
   }
-  return c.json({ error: { code: title.toLowerCase().replaceAll(' ', '-'), message } }, status);
+  return c.json(
+    {
+      error: {
+        code: title.toLowerCase().replaceAll(' ', '-'),
+        message: isFromScript(c) ? inFormWords(message) : message,
+      },
+    },
+    status,
+  );
 }
 
 /** The whole HTTP surface. Order matters: each `use` guards only what is mounted after it. */

@@ -8,15 +8,18 @@ import { parseOptions } from '../domain/parse-options.ts';
 import { parseRequest } from '../domain/parse-request.ts';
 import { describeAccess, visibilityOf } from '../domain/privacy.ts';
 import type { Attachment, Task } from '../domain/request.ts';
-import { budgetsSchema, type Submitted } from '../domain/service.ts';
+import { budgetsSchema, continuationSchema, type Submitted } from '../domain/service.ts';
 import { storable } from '../domain/storable.ts';
 import { isFromScript, queryNumber, viewerOf, type WebContext, type WebEnv } from './context.ts';
-import { askPage, FIELD_LABELS, type FormValues, keptAttachment, spellField, VISIBILITY_PATH } from './pages/ask.ts';
+import { askPage, type FormValues, keptAttachment, VISIBILITY_PATH } from './pages/ask.ts';
+import { FIELD_LABELS, inFormWords, spellField } from './pages/fields.ts';
 import { runsPage } from './pages/lists.ts';
+import { deletePage } from './pages/next.ts';
 import { citationLinks, runPage } from './pages/run.ts';
 import { createWatch } from './watchers.ts';
 
 const RECENT_RUNS = 5;
+const CHILDREN_SHOWN = 20;
 const RUNS_A_PAGE = 50;
 const MAX_RUNS = 1000;
 /** Carries what a submission had to say, such as the age of a reused run, across the redirect to that run. */
@@ -31,6 +34,8 @@ const SUGGESTIONS_HEAD = '<meta name="color-scheme" content="light dark"><base t
 
 /** Names are typed one to a line, or pasted from a spreadsheet's row. */
 const NAME_BREAK = /\s*[\n\t]\s*/;
+
+const BUDGET_CAVEAT = /^> .*The budget max.*/m;
 
 const formOf = (c: WebContext): Promise<FormData> =>
   c.req.formData().catch((cause: unknown) => {
@@ -95,8 +100,13 @@ export function runRoutes({ runs, library, settings, redact }: App): Hono<WebEnv
 
   routes.get('/runs', async (c) => {
     const limit = queryNumber(c, 'limit', RUNS_A_PAGE, MAX_RUNS);
-    const list = await runs.list(c.var.caller, limit);
-    return c.html(runsPage(c.var, list, list.length === limit && limit < MAX_RUNS ? `?limit=${limit * 2}` : null));
+    const filter = { words: c.req.query('q')?.trim() ?? '', mine: Boolean(c.req.query('mine')) };
+    const list = await runs.list(c.var.caller, limit, filter);
+    const more = new URLSearchParams({ limit: `${limit * 2}`, q: filter.words, mine: filter.mine ? 'true' : '' });
+    const moreHref = list.length === limit && limit < MAX_RUNS ? `?${more}` : null;
+    return c.html(
+      runsPage(c.var, { runs: list, ...filter, deleted: queryNumber(c, 'deleted', 0, MAX_RUNS), moreHref }),
+    );
   });
 
   routes.post(VISIBILITY_PATH, async (c) => {
@@ -126,12 +136,17 @@ export function runRoutes({ runs, library, settings, redact }: App): Hono<WebEnv
 
   routes.get('/runs/:id', async (c) => {
     const result = await runs.get(c.req.param('id'), c.var.caller);
-    const progress = await runs.progress(result.runId, c.var.caller);
+    const [progress, [parent], children] = await Promise.all([
+      runs.progress(result.runId, c.var.caller),
+      result.parentRunId ? runs.list(c.var.caller, 1, { runId: result.parentRunId }) : [],
+      runs.list(c.var.caller, CHILDREN_SHOWN, { parentRunId: result.runId }),
+    ]);
+    const suggestion = queryNumber(c, 'next', 0, result.relatedQuestions.length);
+    const report = result.error ? result.report.replace(BUDGET_CAVEAT, inFormWords) : result.report;
     const message = getCookie(c, NOTICE_COOKIE);
     if (message) deleteCookie(c, NOTICE_COOKIE, { path: c.req.path });
-    const article =
-      result.report && (await asideFor(c.var.caller)('reportArticle', result.report, citationLinks(result)));
-    return c.html(runPage(c.var, { ...result, article }, progress, message));
+    const article = result.report && (await asideFor(c.var.caller)('reportArticle', report, citationLinks(result)));
+    return c.html(runPage(c.var, { ...result, article, parent, children, suggestion }, progress, message));
   });
 
   routes.get('/runs/:id/progress', async (c) => c.html(await watch(c.req.param('id'), c.var.caller)));
@@ -165,6 +180,27 @@ export function runRoutes({ runs, library, settings, redact }: App): Hono<WebEnv
   routes.post('/runs/:id/answers', async (c) => {
     const answers = (await formOf(c)).getAll('answers').map(String);
     return showRun(c, await runs.resume(c.req.param('id'), c.var.caller, 'shared', { answers }));
+  });
+  routes.post('/runs/:id/plan', async (c) => {
+    const lines = (await formOf(c))
+      .get('plan')
+      ?.toString()
+      .split(/[\r\n]/);
+    const { plan } = parseOptions(continuationSchema, { plan: lines?.filter((line) => line.trim()) }, spellField);
+    return showRun(c, await runs.resume(c.req.param('id'), c.var.caller, 'shared', { plan }));
+  });
+  routes.post('/runs/:id/follow-up', async (c) => {
+    const form = await formOf(c);
+    const { query, reviewPlan } = valuesOf(form);
+    const options = parseRequest({ query, reviewPlan, followUp: c.req.param('id') }, spellField);
+    return showRun(c, await runs.submit({ task: taskOf(form), options, caller: c.var.caller, placement: 'shared' }));
+  });
+  routes.get('/runs/:id/delete', async (c) =>
+    c.html(deletePage(c.var, await runs.get(c.req.param('id'), c.var.caller))),
+  );
+  routes.post('/runs/:id/delete', async (c) => {
+    const { runIds } = await runs.forget(c.req.param('id'), c.var.caller);
+    return c.redirect(`/runs?deleted=${runIds.length}`, 303);
   });
   return routes;
 }

@@ -175,3 +175,17 @@ Lent by the Northern Isles Fund over 18 years were 120 million euros. ${link}`;
   expect((await call('verify-report', { markdown })).data).toEqual(data);
   expect(doubles.calls).toEqual([]);
 });
+
+test('a plan waits through polls until it is replaced, and its report is followed up', async () => {
+  const { call } = servers.modern;
+  const waiting = await call('deep-research', { query: 'Who runs the tidal array?', ...SMALL, reviewPlan: true });
+  expect(waiting.text).toMatch(/Sub-question 1: .*at most: 2 searches.*"resume":true/s);
+  const { runId, estimate } = waiting.data;
+  expect((await call('get-research', { runId })).data).toMatchObject({ status: 'needs-approval', estimate });
+  expect(doubles.served('search')).toEqual([]);
+
+  const { data } = await call('get-research', { runId, plan: [RELATED_QUESTION] });
+  expect(data).toMatchObject({ status: 'completed', plan: { questions: [{ text: RELATED_QUESTION }] } });
+  const next = await call('quick-research', { query: 'Make it a table', followUp: runId });
+  expect(next.data).toMatchObject({ status: 'completed', parentRunId: runId, usage: { searches: 0 } });
+});

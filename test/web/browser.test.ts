@@ -234,6 +234,112 @@ describe.skipIf(!executablePath)('the web pages', () => {
     expect((await page.locator('mark').allInnerTexts()).join(' ')).toMatch(/turbine/i);
   });
 
+  const PHONE = { viewport: { width: 375, height: 667 }, hasTouch: true, isMobile: true };
+  const resultOn = async (page: Page) => (await page.request.get(`${new URL(page.url()).pathname}/report.json`)).json();
+
+  it('follows up a run on documents with a suggested question, privately, and links the two', async () => {
+    const page = await signIn();
+    await attach(page, 'ferry.md', 'The ferry to Skarvik costs 36 crowns. The ferry comes next at noon.\n');
+    await ask(page, 'What does the ferry cost?');
+    await status(page, 'completed');
+    const first = await resultOn(page);
+    await page.getByRole('link', { name: first.relatedQuestions[0] }).click();
+    await page.waitForURL(/next=1/);
+    expect(await page.getByLabel('Follow-up question').inputValue()).toBe(first.relatedQuestions[0]);
+    await press(page, 'Follow up');
+    await page.locator('.parent').waitFor();
+    await status(page, 'completed');
+    const next = await resultOn(page);
+    expect(next).toMatchObject({ parentRunId: first.runId, visibility: 'private', request: { search: [] } });
+    expect(servers.doubles().served('search')).toEqual([]);
+    await page.locator('.parent a').click();
+    await page.locator(`.rows a[href="/runs/${next.runId}"]`).waitFor();
+  });
+
+  it.each([true, false])(
+    'shows a plan with its estimate, and researches it as edited (script: %s)',
+    async (javaScriptEnabled) => {
+      const page = await signIn({ javaScriptEnabled });
+      await page.getByLabel('Show me the plan first').check();
+      await ask(page, QUESTION);
+      expect(await page.locator('.estimate').innerText()).toMatch(/at most: 9 searches, .*\$0\.\d+/);
+      expect(servers.doubles().served('search')).toEqual([]);
+      await page.getByLabel('Sub-questions').fill('Why?\n'.repeat(21));
+      await press(page, 'Start the research');
+      expect(await page.getByRole('alert').innerText()).toContain('“Sub-questions” must have at most 20');
+      if (!javaScriptEnabled) await page.goBack();
+      await page.getByLabel('Sub-questions').fill(`What does the tidal array cost?\n\n  ${RELATED_QUESTION}\n`);
+      await press(page, 'Start the research');
+      await status(page, 'completed');
+      const { plan } = await resultOn(page);
+      expect(plan.questions.map(({ text }) => text)).toEqual(['What does the tidal array cost?', RELATED_QUESTION]);
+    },
+  );
+
+  it("searches the runs, narrows them to one's own, and deletes only those", async () => {
+    const runIds = [];
+    for (const name of ['ada', 'bo']) {
+      const request = { query: `Is the ÖLAND tidal array (100%) ${name}'s?`, backend: 'none' };
+      const reply = await server.callTool(bearer(await server.tokenFor(name)), 'quick-research', request);
+      runIds.push(reply.structuredContent.runId);
+    }
+    const page = await signIn();
+    await page.goto('/runs');
+    await page.getByLabel('Words of the question').fill('(100% öland');
+    await press(page, 'Search');
+    await page.waitForURL(/q=/);
+    expect([await page.locator('.rows li').count(), await page.locator('.delete').count()]).toEqual([2, 1]);
+    await page.getByLabel('Mine').check();
+    await press(page, 'Search');
+    await page.waitForURL(/mine=/);
+    expect(await page.locator('.rows li').allInnerTexts()).toEqual([expect.stringContaining("ada's")]);
+    await page.getByRole('link', { name: 'Delete' }).click();
+    await press(page, 'Delete');
+    await page.getByText('Deleted 1 run.').waitFor();
+    await page.goto(`/runs/${runIds[1]}/delete`);
+    await press(page, 'Delete');
+    expect(await page.getByRole('alert').innerText()).toContain('Only the user who started a run can delete it');
+    const statuses = runIds.map(async (runId) => (await page.request.get(`/runs/${runId}`)).status());
+    expect(await Promise.all(statuses)).toEqual([404, 200]);
+  });
+
+  it('on a phone, shows progress under a long question, has citations to tap, and closes a source on Back', async () => {
+    const page = await signIn(PHONE);
+    const release = holdSearches(1);
+    await ask(page, `${QUESTION} ${'Say how the tidal turbines are kept up, too. '.repeat(60)}`);
+    await page.locator('.node').first().waitFor();
+    expect((await page.locator('.phases').boundingBox()).y).toBeLessThan(PHONE.viewport.height - 100);
+    release();
+    const citation = page.locator('article a.citation').first();
+    const { width, height } = await citation.boundingBox();
+    expect(Math.min(width, height)).toBeGreaterThanOrEqual(24);
+    const address = page.url();
+    for (const close of [() => page.goBack(), () => press(page, 'Close the source')]) {
+      await citation.tap();
+      await page.locator('#panel mark').first().waitFor();
+      await close();
+      await page.locator('#panel').waitFor({ state: 'hidden' });
+      expect(page.url()).toBe(address);
+    }
+    await page.goBack();
+    expect(new URL(page.url()).pathname).toBe('/');
+  });
+
+  it("names the form's fields in what it says of a reused run and of a spent budget", async () => {
+    const page = await signIn();
+    for (const _time of ['first', 'second']) {
+      await page.goto('/');
+      await ask(page, 'Who owns the tidal array?');
+      await status(page, 'completed');
+    }
+    expect(await page.locator('.notice', { hasText: 'same request' }).innerText()).toMatch(/cost\. Press “Refresh”/);
+    const request = { query: 'Who built the tidal array?', maxPages: 2, maxAgeDays: 0 };
+    const reply = await server.callTool(bearer(await server.tokenFor('ada')), 'deep-research', request);
+    await page.goto(`/runs/${reply.structuredContent.runId}`);
+    expect(await page.getByRole('alert').innerText()).toContain('The “Budget in pages” of 2 was reached.');
+    expect(await page.locator('main').textContent()).not.toMatch(/maxPages|--max/);
+  });
+
   it('opens a quote from its citation in an exported HTML file', async () => {
     const file = join(server.app.settings.home, 'report.html');
     writeFileSync(file, (await exportDocument('Tides rise.[^7]\n\n[^7]: “The Moon pulls.”', 'html')).bytes);

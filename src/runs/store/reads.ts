@@ -5,7 +5,8 @@ import { type Database, retryOnDisconnect } from '../../database/connect.ts';
 import { LIVE_WORKER } from '../../database/heartbeats.ts';
 import type { Image } from '../../domain/pages.ts';
 import type { Run, RunRecord } from '../../domain/run.ts';
-import type { RunProgress } from '../../domain/service.ts';
+import type { RunFilter, RunProgress } from '../../domain/service.ts';
+import { storable } from '../../domain/storable.ts';
 import type { Spend } from '../../domain/usage.ts';
 
 export const ACTIVE = ['queued', 'running'] as const;
@@ -93,6 +94,32 @@ function idStartsWith(start: string): SQL | null {
   return between(runs.id, digits.padEnd(32, '0'), digits.padEnd(32, 'f'));
 }
 
+const PARENT = sql<string | null>`coalesce(runs.task ->> 'runId', runs.request ->> 'followUp')`;
+const MOST_WORDS = 20;
+
+/** A pattern for the word in any case. ILIKE folds only ASCII under the C locale. */
+const inAnyCase = (word: string): string =>
+  word.replace(/./gsu, (one) => {
+    if (/\p{L}/u.test(one)) return `(?:${one.toLowerCase()}|${one.toUpperCase()})`;
+    return /[!-/:-@[-`{-~]/.test(one) ? `\\${one}` : one;
+  });
+
+function matching({ words = '', mine, runId, parentRunId }: RunFilter, owner: string): SQL | undefined {
+  const wanted = (
+    storable(words)
+      .normalize('NFC')
+      .match(/\S{1,100}/gu) ?? []
+  ).slice(0, MOST_WORDS);
+  // No child is older than its parent, which spares reading every run's request.
+  const since = sql`(SELECT created_at FROM ${runs} AS parent WHERE parent.id = ${parentRunId})`;
+  return and(
+    ...wanted.map((word) => sql`runs.query ~ ${inAnyCase(word)}`),
+    mine ? eq(runs.owner, owner) : undefined,
+    runId ? eq(runs.id, runId) : undefined,
+    parentRunId ? sql`runs.created_at >= ${since} AND ${PARENT} = ${parentRunId}` : undefined,
+  );
+}
+
 /** Each look-up gives up to two of the runs that `owner` may see and whose id starts with `id`. */
 export interface RunReads {
   state(id: string, owner: string): Promise<RunState[]>;
@@ -102,7 +129,11 @@ export interface RunReads {
     owner: string,
   ): Promise<(RunState & Pick<RunProgress, 'plan' | 'nodes' | 'waits'> & { spends: Spend[] })[]>;
   /** Newest first. */
-  list(owner: string, limit: number): Promise<(RunState & Pick<StoredRun, 'task' | 'spends'> & { query: string })[]>;
+  list(
+    owner: string,
+    limit: number,
+    filter?: RunFilter,
+  ): Promise<(RunState & Pick<StoredRun, 'task' | 'spends'> & { query: string; parentRunId: string | null })[]>;
   /** The queued and running runs of a queue. */
   active(queue: string): Promise<RunState[]>;
   record(runId: string): Promise<RunRecord>;
@@ -144,12 +175,12 @@ export function createRunReads({ db }: Database): RunReads {
         id,
         owner,
       ),
-    list: (owner, limit) =>
+    list: (owner, limit, filter = {}) =>
       retryOnDisconnect(() =>
         db
-          .select({ ...STATE, query: runs.query, task: runs.task, spends: SPENDS })
+          .select({ ...STATE, query: runs.query, task: runs.task, parentRunId: PARENT, spends: SPENDS })
           .from(runs)
-          .where(visibleTo(owner))
+          .where(and(visibleTo(owner), matching(filter, owner)))
           .orderBy(desc(runs.createdAt))
           .limit(limit),
       ),

@@ -1,42 +1,10 @@
 import { html } from 'hono/html';
-import type { Spell } from '../../domain/parse-options.ts';
 import { SHARING_RULE } from '../../domain/privacy.ts';
 import { type Attachment, requestSchema } from '../../domain/request.ts';
-import type { Budgets, RunSummary } from '../../domain/service.ts';
+import type { RunSummary } from '../../domain/service.ts';
+import { FIELD_LABELS } from './fields.ts';
 import { type Html, layout, problemBox, type Viewer } from './layout.ts';
 import { runList } from './lists.ts';
-
-/** The form's fields, by the request option that each one sets. Errors name an option by its label. */
-export const FIELD_LABELS = {
-  query: 'Question',
-  depth: 'Depth',
-  breadth: 'Breadth',
-  length: 'Length',
-  search: 'Search',
-  clarify: 'Ask me clarifying questions first',
-  attachments: 'Documents',
-  from: 'Pages to read',
-  goal: 'What it is for',
-  domains: 'Only these sites',
-  language: 'Language',
-  mode: 'Kind of source',
-  recency: 'Published in the last',
-  effort: 'Effort',
-  maxCost: 'Budget in US dollars',
-  rows: 'Rows',
-  columns: 'Columns',
-  schema: 'JSON Schema',
-} as const;
-
-export const BUDGET_LABELS: Record<keyof Budgets, string> = {
-  maxCost: FIELD_LABELS.maxCost,
-  maxTokens: 'Budget in tokens',
-  maxSeconds: 'Budget in seconds',
-  maxPages: 'Budget in pages',
-};
-
-const LABELS: Record<string, string> = { ...FIELD_LABELS, ...BUDGET_LABELS };
-export const spellField: Spell = (option) => `“${LABELS[option] ?? option}”`;
 
 /** Says who would see the run that a form describes. */
 export const VISIBILITY_PATH = '/visibility';
@@ -49,6 +17,11 @@ export function keptAttachment(value: string): Attachment {
 
 const keptBox = ({ name, base64 }: Attachment): Html =>
   html`<label class="check"><input type="checkbox" name="kept" value="${base64}:${name}" checked><bdi>${name}</bdi></label>`;
+
+const checkBox = (name: Field, value?: string): Html =>
+  html`<label class="check"><input type="checkbox" name="${name}" value="true" ${value && 'checked'}>${FIELD_LABELS[name]}</label>`;
+
+export const reviewBox = (value?: string): Html => checkBox('reviewPlan', value);
 
 interface Refusal {
   problem: string;
@@ -104,7 +77,7 @@ function askForm({ subject }: Viewer, values: FormValues, refusal?: Refusal): Ht
     <div class="actions">
       <button class="primary" name="task" value="research">Research</button>
       <button name="task" value="ask">Quick answer</button>
-      <label class="check"><input type="checkbox" name="clarify" value="true" ${values.clarify && 'checked'}>${FIELD_LABELS.clarify}</label>
+      <div>${checkBox('clarify', values.clarify)} ${reviewBox(values.reviewPlan)}</div>
     </div>
   </form>`;
 }

@@ -2,6 +2,7 @@ import { html } from 'hono/html';
 import type { Notice } from '../../domain/errors.ts';
 import { type Access, describeAccess } from '../../domain/privacy.ts';
 import type { RunStatus } from '../../domain/result.ts';
+import { inFormWords } from './fields.ts';
 
 /** Markup from the `html` tag, which escapes everything that is put into it. */
 export type Html = ReturnType<typeof html>;
@@ -61,10 +62,10 @@ export const visibilityBadge = ({ subject }: Viewer, access: Access): Html | '' 
     : '';
 
 export const problemBox = (message: string | undefined): Html | '' =>
-  message ? html`<p class="notice problem" role="alert">${message}</p>` : '';
+  message ? html`<p class="notice problem" role="alert">${inFormWords(message)}</p>` : '';
 
 export const noticeList = (notices: Notice[]): Html[] =>
-  notices.map(({ message }) => html`<p class="notice">${message}</p>`);
+  notices.map(({ message }) => html`<p class="notice">${inFormWords(message)}</p>`);
 
 /** In UTC until the script puts it in the reader's own time zone. */
 export const moment = (iso: string): Html =>

@@ -2,6 +2,7 @@ import { html } from 'hono/html';
 import type { Library, Match, RunSummary } from '../../domain/service.ts';
 import { plainText } from '../../text/text.ts';
 import {
+  count,
   type Html,
   layout,
   moment,
@@ -12,6 +13,7 @@ import {
   type Viewer,
   visibilityBadge,
 } from './layout.ts';
+import { isLive } from './progress.ts';
 
 const KINDS: Record<RunSummary['kind'], string> = {
   research: 'Research',
@@ -25,29 +27,54 @@ const KINDS: Record<RunSummary['kind'], string> = {
 /** An excerpt is one paragraph, in which a heading would run into its first sentence. */
 const HEADING = /^#+ (.+)$/gm;
 
-export const runList = (viewer: Viewer, runs: RunSummary[]): Html =>
+/** A run that is under way is cancelled first. */
+const deleteLink = ({ runId, status, yours }: Pick<RunSummary, 'runId' | 'status' | 'yours'>): Html | '' =>
+  yours && !isLive(status) ? html`<a class="delete" href="/runs/${runId}/delete">Delete</a>` : '';
+
+export const runList = (viewer: Viewer, runs: RunSummary[], { withDelete = false } = {}): Html =>
   html`<ul class="card rows">${runs.map(
-    ({ runId, query, kind, status, createdAt, owner, costUsd, ...access }) => html`<li>
+    ({ runId, parentRunId, query, kind, status, createdAt, owner, costUsd, ...access }) => html`<li>
       <a class="clamp" href="/runs/${runId}" dir="auto">${query}</a>
       ${statusBadge(status)}
       <p class="facts">
-        <span>${KINDS[kind]}</span>${moment(createdAt)}
+        <span>${KINDS[kind]}${parentRunId && kind !== 'refresh' && ', follow-up'}</span>${moment(createdAt)}
         ${owner.startsWith('user:') && html`<bdi>${owner.slice('user:'.length)}</bdi>`}
         ${visibilityBadge(viewer, access)}
         ${costUsd !== null && html`<span>${money(costUsd)}</span>`}
+        ${withDelete && deleteLink({ runId, status, ...access })}
       </p>
     </li>`,
   )}</ul>`;
 
-export const runsPage = (viewer: Viewer, runs: RunSummary[], moreHref: string | null): Html =>
-  layout(
+export interface RunsView {
+  runs: RunSummary[];
+  words: string;
+  mine: boolean;
+  /** How many runs were deleted just now. */
+  deleted: number;
+  moreHref: string | null;
+}
+
+export function runsPage(viewer: Viewer, { runs, words, mine, deleted, moreHref }: RunsView): Html {
+  const none =
+    words || mine
+      ? html`<p class="lead">No run matches. <a href="/runs">Show them all.</a></p>`
+      : html`<p class="lead">There are none yet. <a href="/">Ask a question.</a></p>`;
+  return layout(
     { title: 'Runs', viewer, section: '/runs' },
     html`<div class="column">
       <h1>Runs</h1>
-      ${runs.length ? runList(viewer, runs) : html`<p class="lead">There are none yet. <a href="/">Ask a question.</a></p>`}
+      ${deleted > 0 && html`<p class="notice" role="status">Deleted ${count(deleted, 'run')}.</p>`}
+      <form class="search" action="/runs" role="search">
+        <input type="search" name="q" value="${words}" aria-label="Words of the question" placeholder="Any words" dir="auto">
+        ${viewer.subject && html`<label class="check"><input type="checkbox" name="mine" value="true" ${mine && 'checked'}>Mine</label>`}
+        <button class="primary">Search</button>
+      </form>
+      ${runs.length ? runList(viewer, runs, { withDelete: true }) : none}
       ${moreHref && html`<a class="button" href="${moreHref}">Show older runs</a>`}
     </div>`,
   );
+}
 
 const matchRow = ({ kind, text, url, title, fetchedAt, pageId, start, end }: Match): Html => html`<li>
   <a href="/pages/${pageId}?start=${start}&end=${end}#quote" dir="auto">${title || url}</a>

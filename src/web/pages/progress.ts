@@ -5,6 +5,7 @@ import type { RunProgress } from '../../domain/service.ts';
 import { sum } from '../../domain/usage.ts';
 import { describeWait, nameOfSearch, searchesByQuestion } from '../../report/status-text.ts';
 import { plainText } from '../../text/text.ts';
+import { inFormWords } from './fields.ts';
 import { count, type Html, money } from './layout.ts';
 
 type Node = RunProgress['nodes'][number];
@@ -20,7 +21,7 @@ function searchItem(node: Node, live: boolean): Html {
   const state = status === 'pending' && live ? 'working' : status;
   return html`<li class="node ${state}">
     <p><bdi>${nameOfSearch(node)}</bdi> <span class="muted">${state === 'done' ? count(claims.length, 'finding') : state}</span></p>
-    ${error && html`<p class="claim">${error.message}</p>`}
+    ${error && html`<p class="claim">${inFormWords(error.message)}</p>`}
     ${claims.slice(0, live ? LIVE_CLAIMS : undefined).map((claim) => html`<p class="claim" dir="auto">${plainText(claim)}</p>`)}
   </li>`;
 }

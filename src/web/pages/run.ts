@@ -1,11 +1,11 @@
 import { html, raw } from 'hono/html';
 import type { Code } from '../../domain/codes.ts';
 import { FORMATS, type Format } from '../../domain/request.ts';
-import type { RunStatus } from '../../domain/result.ts';
+import { isWaiting, type RunStatus, WAITING } from '../../domain/result.ts';
 import type { RunProgress, RunResult } from '../../domain/service.ts';
 import { isTableFormat } from '../../domain/table.ts';
 import { budgetThatStopped } from '../../runs/budgets.ts';
-import { BUDGET_LABELS } from './ask.ts';
+import { BUDGET_LABELS, inFormWords } from './fields.ts';
 import {
   count,
   type Html,
@@ -16,11 +16,14 @@ import {
   type Viewer,
   visibilityBadge,
 } from './layout.ts';
+import { childList, followUpForm, parentLink, planForm, type Relatives } from './next.ts';
 import { isLive, progressView } from './progress.ts';
 
 const RESUMABLE: RunStatus[] = ['paused', 'partial', 'failed', 'cancelled'];
-const CANCELLABLE: RunStatus[] = ['queued', 'running', 'paused', 'needs-answers'];
+const CANCELLABLE: RunStatus[] = ['queued', 'running', 'paused', ...WAITING];
 const TITLE_CHARACTERS = 80;
+/** A longer question would push a run's progress off a phone's screen. */
+const HEADING_CHARACTERS = 140;
 /** A document that was left out changes what the report rests on, so these warnings are never folded away. */
 const OF_DOCUMENTS: Code[] = [
   'encrypted',
@@ -35,8 +38,8 @@ const OF_DOCUMENTS: Code[] = [
   'images-skipped',
 ];
 
-/** `article` is the report as HTML, or empty. */
-type ShownRun = RunResult & { article: string };
+/** `article` is the report as HTML, or empty. `suggestion` is the number of the related question that was chosen, or 0. */
+type ShownRun = RunResult & Relatives & { article: string; suggestion: number };
 
 export const reportPath = (runId: string, format: Format): string => `/runs/${runId}/report.${format}`;
 const findingPath = (runId: string, id: number): string => `/runs/${runId}/findings/${id}#quote`;
@@ -90,13 +93,8 @@ function findingList({ runId, learnings }: RunResult): Html {
   return fold(count(learnings.length, 'finding'), html`<ul class="findings">${items}</ul>`);
 }
 
-const followUps = (questions: string[]): Html =>
-  html`<h2>Ask next</h2><ul class="card rows">${questions.map(
-    (query) => html`<li><a href="/?${new URLSearchParams({ query }).toString()}" dir="auto">${query}</a></li>`,
-  )}</ul>`;
-
 function outcome(result: ShownRun, progress: RunProgress): Html {
-  const { runId, report, learnings, thinking, relatedQuestions, searchSuggestions } = result;
+  const { runId, report, learnings, thinking, searchSuggestions } = result;
   const warnings = result.warnings.filter(({ code }) => !OF_DOCUMENTS.includes(code));
   return html`
     ${warnings.length > 0 && fold(count(warnings.length, 'warning'), noticeList(warnings))}
@@ -107,17 +105,27 @@ function outcome(result: ShownRun, progress: RunProgress): Html {
     }
     ${learnings.length > 0 && findingList(result)}
     ${report && fold('How it was researched', progressView(progress))}
-    ${thinking && fold("The model's reasoning", html`<pre class="plain">${thinking}</pre>`)}
-    ${relatedQuestions.length > 0 && followUps(relatedQuestions)}`;
+    ${thinking && fold("The model's reasoning", html`<pre class="plain">${thinking}</pre>`)}`;
 }
 
 /** The question, unless the report's title says it already. */
 const asked = ({ query, report }: RunResult): Html | '' =>
   report.split('\n', 1)[0]?.includes(query) ? '' : html`<p class="muted clamp" dir="auto">${query}</p>`;
 
+function heading(query: string): Html {
+  const characters = [...query];
+  if (characters.length <= HEADING_CHARACTERS) return html`<h1 class="question" dir="auto">${query}</h1>`;
+  return html`<h1 class="question" dir="auto">${characters.slice(0, HEADING_CHARACTERS).join('')}…</h1>
+    ${fold('The whole question', html`<pre class="plain" dir="auto">${query}</pre>`)}`;
+}
+
 function body(viewer: Viewer, result: ShownRun, progress: RunProgress): Html {
   if (result.status === 'needs-answers' && result.yours) return questionsForm(result, viewer);
-  if (!isLive(result.status)) return outcome(result, progress);
+  if (result.status === 'needs-approval' && result.yours) return planForm(result);
+  if (isWaiting(result.status)) return outcome(result, progress);
+  if (!isLive(result.status)) {
+    return html`${outcome(result, progress)} ${followUpForm(result, viewer, result.suggestion)} ${childList(viewer, result.children)}`;
+  }
   return html`<p class="unseen" role="status" id="stage"></p>
     <div data-poll="/runs/${result.runId}/progress">${progressView(progress)}</div>`;
 }
@@ -128,8 +136,9 @@ export function runPage(viewer: Viewer, result: ShownRun, progress: RunProgress,
     { title: [...result.query].slice(0, TITLE_CHARACTERS).join(''), viewer, section: '/runs', live },
     html`<div class="reading">
       <div class="column ${result.table && result.report && 'tabled'}">
-        ${toolbar(viewer, result)} ${notice && html`<p class="notice">${notice}</p>`}
-        ${live || !result.report ? html`<h1 class="question" dir="auto">${result.query}</h1>` : asked(result)}
+        ${toolbar(viewer, result)} ${notice && html`<p class="notice">${inFormWords(notice)}</p>`}
+        ${result.parent && parentLink(result.parent, result)}
+        ${live || !result.report ? heading(result.query) : asked(result)}
         ${problemBox(result.error?.message)} ${budgetForm(result)}
         ${noticeList(result.warnings.filter(({ code }) => OF_DOCUMENTS.includes(code)))} ${body(viewer, result, progress)}
       </div>
