@@ -15,7 +15,7 @@ import { patienceOf, promptly, waitField } from './waiting.ts';
 
 const runId = z.string().trim().min(1).max(64).describe('The id that an earlier call returned');
 const waiting = {
-  responseFormat: z.enum(['markdown', 'json']).default('markdown').describe('json puts the result object in the text'),
+  responseFormat: z.enum(['markdown', 'json']).default('markdown').describe('json: the result object as text'),
   waitSeconds: waitField,
 };
 const FIRST_PAGE: View = { part: 'report', page: 1, responseFormat: 'markdown' };

@@ -45,10 +45,18 @@ export interface Tool
   run(args: unknown, call: Call): Promise<CallToolResult>;
 }
 
+/** The tool list is in every prompt of the caller's. A limit on length is enforced all the same, by a message that names it. */
+function dropNoise({ jsonSchema: field }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
+  delete field.minLength;
+  delete field.maxLength;
+  if (field.maximum === Number.MAX_SAFE_INTEGER) delete field.maximum;
+  if (Array.isArray(field.default) && field.default.length === 0) delete field.default;
+}
+
 /** Publishes the schema without `$schema`, and lets every value through to `parseOptions`, which enforces it. */
 function published(schema: z.ZodObject): StandardSchemaWithJSON {
   const convert = (): Record<string, unknown> => {
-    const { $schema, ...flat } = z.toJSONSchema(schema, { io: 'input' });
+    const { $schema, ...flat } = z.toJSONSchema(schema, { io: 'input', override: dropNoise });
     return flat;
   };
   return {

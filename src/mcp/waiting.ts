@@ -13,7 +13,7 @@ export const waitField = z
   .min(0)
   .max(3600)
   .default(DEFAULT_WAIT_SECONDS)
-  .describe('Longest wait for this call. Keep it under your own time-out; the work goes on either way');
+  .describe('Longest wait, under your own time-out. The work goes on');
 
 /** With `waitSeconds: 0` the run is not waited for, but the database still needs a moment. */
 export const patienceOf = (waitSeconds: number): number => waitSeconds || 5;
