@@ -17,6 +17,7 @@ COPY --from=build /app/package.json package.json
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/migrations migrations
 COPY --from=build /app/assets assets
+COPY --from=build /app/skills skills
 COPY --from=build /app/dist dist
 ENV NODE_ENV=production DEEP_RESEARCH_HOME=/data MCP_HTTP_HOST=0.0.0.0
 USER node
