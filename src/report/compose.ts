@@ -9,7 +9,7 @@ import { blocks, bullets, codeBlock, inert, literal, markers, under } from './in
 import { CLOSING_HEADINGS, ENGLISH_LABELS, filled, type Labels } from './labels.ts';
 import { sourceLink } from './links.ts';
 import { listQuotes, markdownTable, type Quoted, rowsInTable } from './quotes.ts';
-import { dollars } from './status-text.ts';
+import { dollars, isDigest } from './status-text.ts';
 import { blocksIn, idsIn, statementsOf } from './structure.ts';
 
 export interface OpenQuestion {
@@ -103,7 +103,7 @@ function sourceList(sources: Source[], labels: Labels): string {
   return closingSection('sources', labels, blocks(...groups));
 }
 
-function footnote(learning: Quoted, source: Source, labels: Labels): string {
+function footnote(learning: Quoted, source: Source, labels: Labels, isQuotedAbove: boolean): string {
   const { id, form, quote, context } = learning;
   const [, ...headings] = readContext(context).place;
   const origin = [
@@ -113,6 +113,7 @@ function footnote(learning: Quoted, source: Source, labels: Labels): string {
     source.transcribed && labels.transcribed,
   ];
   const from = origin.filter(Boolean).join(', ');
+  if (isQuotedAbove) return `[^${id}]: ${from}`;
   if (form === 'prose') return `[^${id}]: “${inert(quote)}” — ${from}`;
   const shown = form === 'code' ? codeBlock(quote) : rowsInTable([learning], { cited: false });
   return `[^${id}]: ${from}\n\n${indented(shown, 4)}\n`;
@@ -190,7 +191,7 @@ export function assembleReport(
     ...frame.caveats.map((caveat) => `> ${literal(caveat)}`),
     text,
     sourceList(used, labels),
-    footnoted.map((learning) => footnote(learning, sourceOf(learning), labels)).join('\n'),
+    footnoted.map((learning) => footnote(learning, sourceOf(learning), labels, isDigest({ report: title }))).join('\n'),
   );
   return `${whole.trimEnd()}\n`;
 }
@@ -204,7 +205,9 @@ export function composeReport(content: ReportContent): string {
 
   const confidences = report.sections.map(({ blocks: body }) => {
     const cited = lookUp(idsIn(body));
-    return cited.length > 0 && filled(labels.confidence, labels[sectionConfidence(cited)]);
+    // Nothing has weighed a section that only quotes.
+    const isWritten = body.some(({ kind }) => kind !== 'quotes');
+    return isWritten && cited.length > 0 && filled(labels.confidence, labels[sectionConfidence(cited)]);
   });
   // A level that every section shares is said once.
   const [shared, other] = new Set(confidences.filter(Boolean));

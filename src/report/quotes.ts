@@ -59,7 +59,7 @@ export function listQuotes(quotes: Quoted[], withTopics: boolean): string {
     const topic = withTopics && inert(topicOf(learning));
     const lead = topic ? `**${topic}:** ` : '';
     if (form === 'prose') return `- ${lead}${inert(quote)}${markers([id])}`;
-    if (form === 'code') return `\n${lead}\n\n${codeBlock(quote)}\n\n${markers([id])}\n`;
+    if (form === 'code') return `\n${lead && `${lead}\n\n`}${codeBlock(quote)}\n\n${markers([id])}\n`;
     if (quotes.slice(0, at).some((earlier) => inOneTable(earlier, learning))) return '';
     const rows = quotes.filter((other) => inOneTable(other, learning)).sort((a, b) => a.start - b.start);
     return `\n${lead}${rowsInTable(rows, { cited: true }).replace(/^\|/, '\n\n|')}\n`;

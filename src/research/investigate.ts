@@ -74,7 +74,7 @@ export async function searchWeb(
   ports: SearchPorts,
   provider: SearchProvider,
   search: PlannedSearch,
-  round: Pick<Round, 'passesOver'> & { isLast?: boolean },
+  round: Pick<Round, 'passesOver'>,
   hitsRead: number,
 ): Promise<Omit<Gathered, 'excerpts'> & { scored: RankedPassage[] }> {
   const { pages, passages, run } = ports;

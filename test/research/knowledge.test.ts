@@ -123,28 +123,47 @@ describe('the digest', () => {
     expect(doubles.calls).toEqual([]);
   });
 
-  test('quotes a sentence with the one that it leans on, and code with its fences', async () => {
-    const manual =
-      '# Manual\n\n## Cache size\n\nA cache that is too small is read from disk often. This makes the cache size worth tuning.\n\nSet the cache size with:\n\n```\nsize = 64\n```\n';
+  const manual = `# Manual
+
+## Settings
+
+sort_room (integer)
+
+Sets the memory of one sort. The default is four megabytes.
+
+hash_factor (number)
+
+Scales the memory of a hash. The default is 2.0, or twice sort_room.
+
+## Cache size
+
+Set the cache size with:
+
+\`\`\`
+size = 64
+warm = yes
+\`\`\`
+
+## Logging
+
+Logs go to the default folder, and are kept for a week.
+`;
+
+  test('leads with the paragraph that answers, whole and under its term, and leaves out what is off the subject', async () => {
     const from = [folderWith({ 'm.md': manual })];
-    const { report } = await research({ query: 'Is the cache size worth tuning?', from, backend: 'none' });
-    expect(report).toContain(
-      '**Cache size:** A cache that is too small is read from disk often. This makes the cache size worth tuning.[^',
+    const { report } = await research({ query: 'What is the default of sort_room?', from, backend: 'none' });
+    expect(report.match(/^## .*\n\n.*/m)?.[0]).toBe(
+      '## Manual: sort_room (integer)\n\n- Sets the memory of one sort. The default is four megabytes.[^1]',
     );
-    const how = await research({ query: 'How is the cache size set?', from, backend: 'none' });
-    expect(how.report).toContain('Set the cache size with: `size = 64`');
+    expect(report).not.toContain('kept for a week');
+    expect(report.match(/four megabytes/g)).toHaveLength(1);
+    expect(report).toMatch(/^\[\^1\]: \[Manual\]\(file:/m);
   });
 
-  test.each([
-    ['In most cases, this makes a manual restart unnecessary.', true],
-    ['Since 2020, such checks make a manual restart unnecessary.', true],
-    ['The same checks make a manual restart unnecessary.', true],
-    ['Other tools, such as watchdogs, make a manual restart unnecessary.', false],
-  ])('sees whether “%s” leans on the sentence before', async (sentence, leans) => {
-    const before = 'The daemon tests its own health.';
-    const from = [folderWith({ 'm.md': `# Manual\n\n${before} ${sentence}\n` })];
-    const { learnings } = await research({ query: 'Is a manual restart unnecessary?', from, backend: 'none' });
-    expect(learnings[0].quote).toBe(leans ? `${before} ${sentence}` : sentence);
+  test('shows code with its lines, under what introduces it', async () => {
+    const from = [folderWith({ 'm.md': manual })];
+    const { report } = await research({ query: 'How is the cache size set?', from, backend: 'none' });
+    expect(report).toContain('- Set the cache size with:[^1]\n\n```\nsize = 64\nwarm = yes\n```');
   });
 
   test('keeps a sentence whose neighbour was quoted first', async () => {

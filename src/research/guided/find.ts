@@ -29,7 +29,7 @@ interface Ranking {
 async function rank(ports: CallPorts, search: PlannedSearch, recalled: number): Promise<Ranking> {
   const { webSearch } = ports;
   if (search.reach !== 'web' || !webSearch) return { scored: await searchStore(ports, search, undefined, recalled) };
-  const { scored, cutShortBy } = await searchWeb(ports, webSearch, search, { isLast: true }, PAGES_READ);
+  const { scored, cutShortBy } = await searchWeb(ports, webSearch, search, {}, PAGES_READ);
   return { scored, loss: cutShortBy && noticeOf(cutShortBy) };
 }
 

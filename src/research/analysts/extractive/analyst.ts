@@ -13,13 +13,13 @@ import { Trail } from './trail.ts';
 
 const PAGES_READ = 5;
 const READING_TOKENS = { low: 3000, medium: 6000, high: 12_000 };
-const QUOTES_PER_SEARCH = { brief: 4, standard: 8, long: 15 };
+const ENTRIES_PER_SEARCH = { brief: 4, standard: 8, long: 15 };
 /** Our own index finds a page for each of several names at once. A web search would want them all on one. */
 const NAMES_PER_LEAD = { web: 1, local: 2 };
 /** A quote bears on a sub-question when it has this share of its weight. */
 const BEARING_SHARE = 0.25;
 
-/** Needs no model: it quotes the best sentences, and follows their names with the question's unanswered terms. */
+/** Needs no model: it quotes the best passages, and follows their names with the question's unanswered terms. */
 export function createExtractiveAnalyst({ request, task }: Run, knowledge: KnowledgeBase): Analyst {
   const notes = task.kind === 'synthesize' ? task.notes : [];
   const question = new Question([request.query, ...(request.answers ?? [])].join(' '), knowledge);
@@ -46,7 +46,7 @@ export function createExtractiveAnalyst({ request, task }: Run, knowledge: Knowl
       const query = new Question(search.query, knowledge);
       await Promise.all([trail.meet(excerpts), query.learnWeights()]);
       const relevance = trail.relevance();
-      const quotes = bestQuotes(excerpts, { question, query }, relevance, QUOTES_PER_SEARCH[request.length]);
+      const quotes = bestQuotes(excerpts, { question, query }, relevance, ENTRIES_PER_SEARCH[request.length]);
       return { notes: quotes, groundless: 0, relevance };
     },
 

@@ -1,121 +1,131 @@
-// Which sentences are worth quoting, with no model to ask.
-import type { Span } from '../../../domain/pages.ts';
-import { headingPathAt } from '../../../text/context.ts';
-import type { Sentence } from '../../../text/sentences.ts';
+// What is worth quoting, with no model to ask. The sentence that echoes a question is seldom the one that answers it,
+// so paragraphs are quoted whole, with their neighbours under the same heading or term.
+import { sum } from '../../../domain/usage.ts';
+import { blockIndexAt, blocksOf } from '../../../text/blocks.ts';
+import { contextOf, placeOf } from '../../../text/context.ts';
+import { navigationIn } from '../../../text/navigation.ts';
+import { saturation } from '../../../text/rank.ts';
+import { type Sentence, splitSentences } from '../../../text/sentences.ts';
 import { termsOf } from '../../../text/terms.ts';
 import { plainText } from '../../../text/text.ts';
-import type { Excerpt, Passage } from '../../passages.ts';
+import { type Excerpt, type Passage, textOf } from '../../passages.ts';
+import { widened } from '../../whole-passages.ts';
 import { phraseOf, type Question } from './question.ts';
 
-/** A term in the title or a heading counts for this much of one in the sentence. */
-const HEADING_CREDIT = 0.6;
-/** Two of the question's words side by side, as it has them, add this share. */
-const PAIR_BONUS = 0.15;
-/** What a sentence adds by opening with something that the question names, as a definition does. */
-const SUBJECT_BONUS = 0.5;
+/** The length, in terms, at which a text is neither favoured nor held back. */
+const USUAL_TERMS = 70;
+/** A short text is scored as if it had this many, so that a line with one rare word does not beat a paragraph. */
+const LEAST_TERMS = 45;
+/** A term of the title or a heading counts as if the text had it this many times. */
+const HEADING_TIMES = 2;
+/** An exponent. Small, since a page's relevance tells which page answers, and not which of its passages. */
+export const RELEVANCE_SAY = 0.1;
+/** Each two of the question's words that stand side by side, as it has them, add this share. */
+const PAIR_BONUS = 0.04;
+/** What a text adds when its own heading or term is made of the question's words. */
+const TOPIC_BONUS = 0.3;
 /** The search's own query counts for this much beside the question. */
 const QUERY_CREDIT = 0.7;
-const LONGEST_QUOTE = 520;
-/** A quote worth less than this share of a search's best is noise. */
-const LEAST_SHARE_OF_BEST = 0.4;
-const LEANS_ON_PREVIOUS =
-  /^(?:This|That|These|Those|It|Its|They|Their|He|She|His|Her|Such|However|But|Thus|Therefore|Otherwise|Hence|So|Instead|Also|The (?:latter|former|same))\b/;
-/** "One can do this by…" and "In most cases, this is…" say little without the sentence before. */
-const POINTS_BACK = /^\(|^[^,;:]{0,40}(?:, )?\b(?:this|these|such(?! as))\b/;
-const ENUMERATION = /(?:, (?:and |or )?[\w-]+){3}\b(?=[,.]| and | or )/;
-const ONLY_POINTS_ELSEWHERE =
-  /^\(?(?:See|For (?:more|further|details)|For [^.,]{1,60}, see)\b|\b(?:documented|shown|listed) in (?:Table|Section|Chapter|Figure) \d/;
+/** An entry worth less than this share of a search's best is noise. */
+const LEAST_SHARE_OF_BEST = 0.3;
+/** Of a longer table, only the rows that match best are quoted. */
+const MOST_ROWS = 6;
 
-export const standsAlone = (markdown: string): boolean =>
-  [LEANS_ON_PREVIOUS, POINTS_BACK, ONLY_POINTS_ELSEWHERE].every((pattern) => !pattern.test(plainText(markdown)));
-
-/** A whole sentence says more than a label, a string of names, a line of a table of contents or an index. */
-function formOf(text: string): number {
-  const isSentence = /[.!?。！？:]["”)]?$/.test(text);
-  if (ONLY_POINTS_ELSEWHERE.test(text) || /\?$/.test(text)) return 0.3;
-  return (
-    Math.min(1, text.length / (isSentence ? 40 : 80)) *
-    (isSentence ? 1 : 0.55) *
-    (ENUMERATION.test(text) ? 0.55 : 1) *
-    Math.min(1, (600 / text.length) ** 0.5)
-  );
+/** Paragraphs, rows and blocks of code that follow each other under one heading or term. */
+interface Entry {
+  place: string[];
+  parts: (Passage & Pick<Sentence, 'kind'>)[];
 }
 
-/** How well a text, under these headings, bears on a question. 0 when neither has a term of it. */
-export function bearingOf(markdown: string, headings: string[]): (question: Question) => number {
-  const { terms, spaced } = phraseOf(markdown);
-  const [said, above] = [new Set(terms), new Set(headings.flatMap(termsOf))];
-  const topic = new Set(termsOf(headings.at(-1) ?? ''));
-  const form = formOf(plainText(markdown));
+/** How well a text, in this place, bears on a question: BM25, raised by covering much of it. 0 when neither has a term of it. */
+export function bearingOf(markdown: string, place: string[]): (question: Question) => number {
+  const { terms, spaced } = phraseOf(plainText(markdown));
+  const times = new Map(termsOf(place.join('\n')).map((term) => [term, HEADING_TIMES]));
+  for (const term of terms) times.set(term, (times.get(term) ?? 0) + 1);
+  const topic = termsOf(place.at(-1) ?? '');
+  const length = Math.max(LEAST_TERMS, terms.length) / USUAL_TERMS;
   return (question) => {
-    const own = question.share((term) => said.has(term));
-    const inherited = question.share((term) => !said.has(term) && above.has(term));
+    const matched = sum(
+      question.terms.map((term) => question.weightOf([term]) * saturation(times.get(term) ?? 0, length)),
+    );
     const pairs = question.pairs.filter((pair) => spaced.includes(pair)).length;
-    const subject = question.names.some((name) => spaced.startsWith(name.spaced)) ? SUBJECT_BONUS : 0;
-    // A section about the question is worth more than one that mentions it in passing.
-    const aboutness = 1 + question.share((term) => topic.has(term));
-    return (own + HEADING_CREDIT * inherited) * (1 + PAIR_BONUS * Math.min(2, pairs) + subject) * aboutness * form;
+    const asked = topic.filter((term) => question.terms.includes(term)).length / (topic.length || 1);
+    const aboutness = Math.sqrt(asked * question.share((term) => topic.includes(term)));
+    const bonus = (1 + PAIR_BONUS * Math.min(3, pairs)) * (1 + TOPIC_BONUS * aboutness);
+    return (
+      (matched / (question.weightOf(question.terms) || 1)) *
+      bonus *
+      Math.sqrt(question.share((term) => times.has(term)))
+    );
   };
 }
 
-/** Widens a sentence to those of its paragraph that it leans on or that carry it on, and to what it introduces. */
-function widen({ page, sentences }: Excerpt, at: number, bearings: number[]): [number, number] {
-  const span = (index: number): Sentence => sentences[index] as Sentence;
-  const textOf = (index: number): string => plainText(page.text.slice(span(index).start, span(index).end));
-  const gapAfter = (index: number): string => page.text.slice(span(index).end, span(index + 1).start);
-  const sameParagraph = (index: number): boolean =>
-    /^[ \t]*\n?[ \t]*$/.test(gapAfter(index)) && span(index + 1).kind !== 'row';
-  let [first, last] = [at, at];
-  if (span(at).kind === 'code') return [at, at];
-  if (first > 0 && sameParagraph(first - 1) && !standsAlone(textOf(first))) first--;
-  while (last + 1 < sentences.length && span(last + 1).end - span(first).start <= LONGEST_QUOTE) {
-    const carriesOn =
-      LEANS_ON_PREVIOUS.test(textOf(last + 1)) || (bearings[last + 1] ?? 0) >= (bearings[at] ?? 0) * 0.6;
-    const isIntroduced =
-      textOf(last).endsWith(':') && span(last + 1).kind !== 'heading' && !/\p{L}{12}|\p{L} /u.test(gapAfter(last));
-    if (!isIntroduced && !(sameParagraph(last) && carriesOn)) break;
-    last++;
+function entriesOf(excerpt: Excerpt): Entry[] {
+  const { page } = excerpt;
+  const whole = widened(excerpt);
+  const blocks = blocksOf(page.text, page.format);
+  const navigation = navigationIn(page, whole);
+  const entries: Entry[] = [];
+  let lastBlock = -1;
+  for (const { start, end, kind } of splitSentences(page.text, page.format, whole)) {
+    if (kind === 'heading' || navigation.some((list) => list.start <= start && start < list.end)) continue;
+    const at = blockIndexAt(blocks, start);
+    const part = entries.at(-1)?.parts.at(-1);
+    if (part && at === lastBlock) {
+      part.end = end;
+      continue;
+    }
+    lastBlock = at;
+    const block = blocks[at];
+    const head = kind === 'row' ? (block?.lead ?? block) : undefined;
+    // Each row is shown under its table's header.
+    if (head?.tableEnd && at - blockIndexAt(blocks, head.start) < (head.headerRows ?? 1)) continue;
+    const place = placeOf(page, start);
+    if (place.join() !== entries.at(-1)?.place.join()) entries.push({ place, parts: [] });
+    entries.at(-1)?.parts.push({ page, start, end, kind });
   }
-  return [first, last];
+  return entries;
 }
 
-/** A quote that runs into a block of code takes the block's end too. */
-function withClosingFence(text: string, start: number, end: number): Span {
-  const isOpen = (text.slice(start, end).match(/^\s*```/gm)?.length ?? 0) % 2 === 1;
-  const fence = isOpen ? /^\s*```+/.exec(text.slice(end, end + 40))?.[0] : '';
-  return { start, end: end + (fence?.length ?? 0) };
+/** The term that the entry defines, or a lone word such as "Note:". */
+function isLabel({ place }: Entry, part: Passage): boolean {
+  const words = plainText(textOf(part)).replace(/ ?[#¶]+$/, '');
+  return words === place.at(-1) || /^[A-Za-z]+:$/.test(words);
 }
 
-/** The best quotes of the excerpts, for the question and for the search's own query. */
+/** A table's caption is left out, as its header is: each row brings them with it. */
+function partsToQuote(entry: Entry, question: Question): Passage[] {
+  const rows = entry.parts.filter(({ kind }) => kind === 'row');
+  const bearings = new Map(rows.map((row) => [row, bearingOf(textOf(row), [])(question)]));
+  const best = Math.max(0, ...bearings.values());
+  const wanted = rows
+    .filter((row) => (bearings.get(row) ?? 0) >= best * LEAST_SHARE_OF_BEST)
+    .sort((a, b) => (bearings.get(b) ?? 0) - (bearings.get(a) ?? 0))
+    .slice(0, MOST_ROWS);
+  const isCaption = (part: Passage): boolean =>
+    wanted.some((row) => contextOf(row.page, row).includes(plainText(textOf(part))));
+  return entry.parts
+    .filter((part) => (part.kind === 'row' ? wanted.includes(part) : !isLabel(entry, part) && !isCaption(part)))
+    .map(({ page, start, end }) => ({ page, start, end }));
+}
+
+/** The paragraphs of the `count` best entries, for the question and for the search's own query. */
 export function bestQuotes(
   excerpts: Excerpt[],
   { question, query }: { question: Question; query: Question },
   relevance: Map<number, number>,
   count: number,
 ): Passage[] {
-  const candidates = excerpts.flatMap((excerpt) => {
-    const { page, sentences, score } = excerpt;
-    const bearings = sentences.map((sentence) => {
-      if (sentence.kind === 'heading') return 0;
-      const headings = [page.title, ...headingPathAt(page.text, page.format, sentence.start)];
-      const bearingOn = bearingOf(page.text.slice(sentence.start, sentence.end), headings);
-      return bearingOn(question) + bearingOn(query) * QUERY_CREDIT;
-    });
-    const standing = Math.sqrt(relevance.get(page.id) ?? 0) * (0.5 + score / 2);
-    return bearings.map((bearing, at) => ({ excerpt, at, bearings, worth: bearing * standing }));
-  });
+  const candidates = excerpts.flatMap((excerpt) =>
+    entriesOf(excerpt).map((entry) => {
+      const bearingOn = bearingOf(entry.parts.map(textOf).join('\n'), entry.place);
+      const standing = (relevance.get(excerpt.page.id) ?? 0) ** RELEVANCE_SAY;
+      return { entry, worth: (bearingOn(question) + bearingOn(query) * QUERY_CREDIT) * standing };
+    }),
+  );
   candidates.sort((a, b) => b.worth - a.worth);
-
-  const quotes: Passage[] = [];
-  for (const { excerpt, at, bearings, worth } of candidates) {
-    if (quotes.length === count || worth <= (candidates[0]?.worth ?? 0) * LEAST_SHARE_OF_BEST) break;
-    const { page, sentences } = excerpt;
-    const spanOf = ([first, last]: [number, number]): Span =>
-      withClosingFence(page.text, sentences[first]?.start ?? 0, sentences[last]?.end ?? 0);
-    const isFree = (wanted: Span): boolean =>
-      !quotes.some((quote) => quote.page === page && quote.start < wanted.end && wanted.start < quote.end);
-    const span = [spanOf(widen(excerpt, at, bearings)), spanOf([at, at])].find(isFree);
-    if (span) quotes.push({ page, ...span });
-  }
-  return quotes;
+  return candidates
+    .filter(({ worth }) => worth > (candidates[0]?.worth ?? 0) * LEAST_SHARE_OF_BEST)
+    .slice(0, count)
+    .flatMap(({ entry }) => partsToQuote(entry, question));
 }
