@@ -22,8 +22,11 @@ export interface Opinion {
 }
 
 export interface Judge {
-  /** An opinion on each case, in order. */
-  rule(cases: Case[], setting: { question: string; background: string[] }): Promise<Opinion[]>;
+  /** An opinion on each case, in order. A batch whose error `onLost` takes leaves gaps, and the others stand. */
+  rule(
+    cases: Case[],
+    setting: { question: string; background: string[]; onLost?(error: unknown): void },
+  ): Promise<(Opinion | undefined)[]>;
   /** How the two claims of each pair stand to each other, in one call. */
   compare(pairs: [string, string][]): Promise<Relation[]>;
 }
@@ -110,7 +113,7 @@ export function createJudge(model: LanguageModel, context: CallContext): Judge {
   }
 
   return {
-    async rule(cases, { question, background }) {
+    async rule(cases, { question, background, onLost }) {
       const asked = question.slice(0, LONGEST_QUESTION);
       const cited = cases.filter((one) => one.cited.length > 0);
       const uncited = cases.filter((one) => one.cited.length === 0);
@@ -125,9 +128,14 @@ export function createJudge(model: LanguageModel, context: CallContext): Judge {
       ];
       // After a failure, the calls that still wait are not made.
       const limit = pLimit(BATCHES_AT_ONCE);
-      const answers = await limit.map(calls, (call) => call()).finally(() => limit.clearQueue());
+      const orNothing = (error: unknown): [] => {
+        if (!onLost) throw error;
+        onLost(error);
+        return [];
+      };
+      const answers = await limit.map(calls, (call) => call().catch(orNothing)).finally(() => limit.clearQueue());
       const opinions = new Map(answers.flat());
-      return cases.map((one) => opinions.get(one) as Opinion);
+      return cases.map((one) => opinions.get(one));
     },
 
     async compare(pairs) {

@@ -34,6 +34,8 @@ export interface CheckOptions {
   judge: Judge | null;
   /** What the report's cited statements say. An uncited one may restate them, or reason from them. */
   background?: string[];
+  /** Takes the error of a call to the judge, or throws it on. That call's statements are then ruled on by code alone. */
+  onLost?(error: unknown): void;
 }
 
 /** What code makes of a statement. */
@@ -95,10 +97,13 @@ export const screen = (statement: Statement, question: string): Ruling => ruling
 
 /** A ruling for each statement, in order. With no judge none is above `matched`. The judge's errors propagate. */
 export async function checkStatements(statements: Statement[], options: CheckOptions): Promise<Ruling[]> {
-  const { question, judge, background = [] } = options;
+  const { question, judge, background = [], onLost } = options;
   const examinations = statements.map((statement) => examine(statement, question));
-  const cases = examinations.flatMap(({ verbatim, veto, open }) => (verbatim || veto ? [] : open));
-  const opinions = judge ? await judge.rule(cases, { question, background }) : [];
+  // A cell also claims that its words belong to its row and column, which no quote can say word for word.
+  const cases = examinations.flatMap(({ verbatim, veto, open }) =>
+    veto || (verbatim && !headerOf(open.paragraph)) ? [] : open,
+  );
+  const opinions = judge ? await judge.rule(cases, { question, background, onLost }) : [];
   const opinionOn = new Map(cases.map((open, at) => [open, opinions[at]]));
   return examinations.map((examination): Ruling => {
     const { open, lifted, veto } = examination;

@@ -56,6 +56,7 @@ export const CODES = [
   'prose-repaired',
   'sentences-dropped',
   'prose-cut',
+  'deliverable-missing',
   'values-dropped',
   'schema-unmet',
   'not-judged',

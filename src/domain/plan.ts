@@ -15,6 +15,8 @@ export interface SubQuestion {
   findingIds: number[];
   /** What its answer still lacks, in the assessor's words. */
   missing?: string;
+  /** The judge refused what was written about it, so its searches are not printed with it. */
+  hidesQueries?: boolean;
   /** It was written by someone who had read private text, so no prompt that writes web queries may show it. */
   private?: boolean;
   cell?: CellPlace;

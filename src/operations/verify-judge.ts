@@ -31,7 +31,7 @@ export async function judgeCases(
       const batch = waiting.slice(from, from + JUDGED_AT_ONCE);
       for (const [at, opinion] of (await judge.rule(batch, { question: '', background: [] })).entries()) {
         opinions.set(batch[at] as Case, opinion);
-        await kept?.keep(keyOf(batch[at] as Case), opinion);
+        if (opinion) await kept?.keep(keyOf(batch[at] as Case), opinion);
       }
     }
   } catch (error) {

@@ -50,8 +50,12 @@ function replaceInBlock(block: Block, replace: Replace): Block | undefined {
           return first && more.length === 0 ? first : merged(first ? [first, ...more] : []);
         }),
       );
-      // A row's first cell only says what the others are about.
-      const rows = body.filter((row) => row.slice(Math.min(1, row.length - 1)).some(({ text }) => text));
+      // A row's first cell says what the others are about, so neither is of use without the other.
+      const rows = body.filter(
+        (row, at) =>
+          (row[0]?.text || !block.rows[at + 1]?.[0]?.text) &&
+          row.slice(Math.min(1, row.length - 1)).some(({ text }) => text),
+      );
       return rows.length > 0 ? { ...block, rows: [header, ...rows] } : undefined;
     }
     default:

@@ -1,15 +1,24 @@
 import { checkStatements } from '../checks/statements.ts';
-import type { Plan } from '../domain/plan.ts';
+import type { Plan, SubQuestion } from '../domain/plan.ts';
+import type { StoredSearch } from '../domain/run.ts';
 import { type Ports, remembered, unlessLost } from './ports.ts';
 
-/** The assessor's words on what is missing are printed, so they are checked like any others. Unjudged, they are left out. */
-export async function withCheckedAdvice(ports: Ports, plan: Plan): Promise<Plan> {
-  const advised = plan.questions.filter(({ missing }) => missing);
-  if (advised.length === 0) return plan;
-  const statements = advised.map(({ missing = '' }) => ({ text: missing, cited: [] }));
+/**
+ * What the planner and the assessor wrote for the reader is checked like all else that is printed: the deliverables,
+ * and each open question's advice and queries. Advice that no judge saw is left out.
+ */
+export async function withCheckedAdvice(ports: Ports, plan: Plan, searches: StoredSearch[]): Promise<Plan> {
+  const open = plan.questions.filter(({ status, missing }) => status !== 'answered' && missing !== undefined);
+  const wordsFor = ({ id, missing }: SubQuestion): string => {
+    const queries = searches.filter(({ reach, questionId = id }) => reach !== 'given' && questionId === id);
+    return `${missing} Searched for: ${queries.map(({ query }) => query).join('; ')}`;
+  };
+  const texts = [...open.map(wordsFor), ...plan.deliverables.map(({ description }) => description)];
+  if (texts.length === 0) return plan;
+  const statements = texts.map((text) => ({ text, cited: [] }));
   const options = {
     question: ports.run.request.query,
-    background: advised.map(({ text }) => text),
+    background: open.map(({ text }) => text),
     judge: ports.judges.research,
   };
   const rulings = await remembered(ports, 'advice', statements, () => checkStatements(statements, options)).catch(
@@ -18,6 +27,10 @@ export async function withCheckedAdvice(ports: Ports, plan: Plan): Promise<Plan>
       return [];
     }),
   );
-  const unfit = advised.filter((_, at) => !rulings[at]?.passed);
-  return { ...plan, questions: plan.questions.map((one) => (unfit.includes(one) ? { ...one, missing: '' } : one)) };
+  const questions = plan.questions.map((one) => {
+    const ruling = rulings[open.indexOf(one)];
+    return !open.includes(one) || ruling?.passed ? one : { ...one, missing: '', hidesQueries: ruling !== undefined };
+  });
+  const deliverables = plan.deliverables.filter((_, at) => rulings[open.length + at]?.passed !== false);
+  return { ...plan, questions, deliverables };
 }

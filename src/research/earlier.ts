@@ -49,6 +49,10 @@ async function sawPrivateText({ run: { task, request }, record }: Loaded, pages:
   return (await pages.get(record.sources.map(({ pageId }) => pageId))).some((page) => pages.isPrivate(page));
 }
 
+/** A follow-up that stopped before its plan has not recorded whether a private report suggested its question. */
+const mayBeSuggested = ({ run, record: { plan } }: Loaded): boolean =>
+  plan ? plan.isQuestionPrivate === true : run.request.followUp !== undefined;
+
 export async function earlierOf(execution: Execution, pages: RunPages): Promise<Earlier | undefined> {
   const { run, context } = execution;
   if (!run.request.followUp) return undefined;
@@ -62,7 +66,7 @@ export async function earlierOf(execution: Execution, pages: RunPages): Promise<
   const isPrivate = await sawPrivateText(parent, pages);
   return {
     ...{ run: parent.run, record: parent.record, isPrivate },
-    questions: before.flatMap((one) => (one.record.plan?.isQuestionPrivate ? [] : one.run.request.query)).reverse(),
+    questions: before.flatMap((one) => (mayBeSuggested(one) ? [] : one.run.request.query)).reverse(),
     report: proseOf(parent.outcome?.report ?? ''),
     isQuestionPrivate: isPrivate && (parent.outcome?.relatedQuestions ?? []).includes(run.request.query),
   };

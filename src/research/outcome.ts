@@ -7,7 +7,7 @@ import type { RunRecord, StoredSearch } from '../domain/run.ts';
 import { sum, summariseUsage } from '../domain/usage.ts';
 import { listsOf } from '../report/changes.ts';
 import { composeReport, type OpenQuestion } from '../report/compose.ts';
-import { ENGLISH_LABELS, type Labels } from '../report/labels.ts';
+import { ENGLISH_LABELS, filled, type Labels } from '../report/labels.ts';
 import { counted } from '../report/status-text.ts';
 import { blocksIn, idsIn, renumbered } from '../report/structure.ts';
 import { plainText } from '../text/text.ts';
@@ -71,6 +71,9 @@ function checkWarnings({ nodes }: RunRecord, written: Written, judged: JudgedCla
       `${counted(repaired, 'claim')} failed the check: each was replaced by its quote, or dropped if it had none.`,
     'prose-repaired': mended > 0 && `${counted(mended, 'sentence')} failed the check, and passed after one revision.`,
     'sentences-dropped': dropped > 0 && `Dropped ${counted(dropped, 'sentence')} that the evidence did not support.`,
+    'deliverable-missing':
+      written.lacking &&
+      `The report lacks the ${written.lacking} that was asked for, also after one revision. Ask for it in a follow-up.`,
     'prose-cut': cut && 'The writer stopped early, so its text ends at the last whole sentence.',
     'not-judged':
       unjudged &&
@@ -134,8 +137,8 @@ function openQuestionsOf({ questions }: Plan, searches: StoredSearch[], notResea
   return questions
     .filter(({ id }) => !notResearched.includes(id))
     .filter(({ status, missing }) => status === 'open' || (status === 'partial' && missing !== undefined))
-    .map(({ id, text, status, missing }) => {
-      const own = searches.filter((search) => isQuery(search) && (search.questionId ?? id) === id);
+    .map(({ id, text, status, missing, hidesQueries }) => {
+      const own = searches.filter((search) => !hidesQueries && isQuery(search) && (search.questionId ?? id) === id);
       const queries = [...new Set(own.map(({ query }) => query))].slice(0, MOST_QUERIES_NAMED);
       return { text, isPartlyAnswered: status === 'partial', advice: missing, queries };
     });
@@ -188,7 +191,9 @@ export async function endWithReport(
   const cited = [...new Set(idsIn(blocksIn(written.report)).flatMap((id) => findingOf(id) ?? []))];
   const plan = {
     ...ending.plan,
-    questions: ending.plan.questions.filter(({ id }) => !written.unfitQuestions.includes(id)),
+    questions: ending.plan.questions.map((one) =>
+      written.unfitQuestions.includes(one.id) ? { ...one, text: filled(labels.part, one.id) } : one,
+    ),
   };
   const numbered = numberFindings(evidence.findings, plan, { cited, rulings: judged.pairs });
   const numberOf = (id: number): number | undefined => cited.indexOf(findingOf(id) as QuotedFinding) + 1 || undefined;

@@ -166,7 +166,8 @@ function covering(own: SubQuestion[], leads: Lead[], reach: Reach): Lead[] {
 export async function makePlan(ports: Ports, seed: Seed, shown: Plan | null = null): Promise<Planned> {
   const { run, earlier } = ports;
   const sown = await seed.sow();
-  if (sown.plan) return { plan: sown.plan, searches: sown.searches };
+  const privacy = earlier?.isPrivate && { followsPrivateText: true, isQuestionPrivate: earlier.isQuestionPrivate };
+  if (sown.plan) return { plan: { ...sown.plan, ...privacy }, searches: sown.searches };
 
   const own = ownQuestions(run.request, shown);
   const breadth = Math.max(seed.breadth, own?.length ?? 0);
@@ -186,7 +187,7 @@ export async function makePlan(ports: Ports, seed: Seed, shown: Plan | null = nu
     ...(questions.length > 0 && { questions }),
     ...{ deliverables: proposed.deliverables, language: proposed.language },
     ...(own && { isFixed: true }),
-    ...(earlier?.isPrivate && { followsPrivateText: true, isQuestionPrivate: earlier.isQuestionPrivate }),
+    ...privacy,
   };
   if (suffices) return { plan: { ...plan, round: seed.rounds }, searches: [] };
 

@@ -22,7 +22,7 @@ import { endWithoutEvidence, endWithReport, type Loss } from './outcome.ts';
 import { RunPages } from './pages.ts';
 import { Passages } from './passages.ts';
 import { assess, makePlan, type Planned, searchesInRound, storedPlan, withFindings } from './plan.ts';
-import { judgesOf, type Ports, remembered, unlessLost } from './ports.ts';
+import { during, judgesOf, type Ports, remembered, unlessLost } from './ports.ts';
 import { awaitApproval, reviewedPlan } from './review.ts';
 import { Rounds } from './rounds.ts';
 import { readNamedPages, searchesOfLateDocuments } from './seeds/documents.ts';
@@ -91,7 +91,9 @@ async function researchInRounds(
 
     const seesAll = !rounds.isBusy;
     const { record, evidence } = await look();
-    const next = { reaches: seed.reaches, searchCount: searchesInRound(plan.round + 1, seed.breadth) };
+    // The plan remembers this even once the run that suggested the question is deleted.
+    const reaches = seed.reaches.filter((reach) => reach !== 'web' || !plan.isQuestionPrivate);
+    const next = { reaches, searchCount: searchesInRound(plan.round + 1, seed.breadth) };
     const assessed = await (seed.assess ?? assess)(ports, { plan, searches: record.nodes, ...evidence }, next).catch(
       unlessLost(ports, (error) => void losses.push({ what: 'The research stopped early', cause: noticeOf(error) })),
     );
@@ -109,7 +111,7 @@ async function researchInRounds(
 
 /** The statuses that the result shows. They cannot change what is searched, so they are worked out beside the writing. */
 async function finalPlan(ports: Ports, seed: Seed, { plan, record, evidence, isAssessed }: RunState): Promise<Plan> {
-  if (isAssessed) return withCheckedAdvice(ports, plan);
+  if (isAssessed) return withCheckedAdvice(ports, plan, record.nodes);
   const state = { plan, searches: record.nodes, findings: evidence.findings };
   const assessed = await (seed.assess ?? assess)(ports, state, { reaches: [], searchCount: 0 }).catch(
     unlessLost(ports, (error) => {
@@ -118,7 +120,7 @@ async function finalPlan(ports: Ports, seed: Seed, { plan, record, evidence, isA
     }),
   );
   await ports.journal.savePlan(assessed.plan, []);
-  return withCheckedAdvice(ports, assessed.plan);
+  return withCheckedAdvice(ports, assessed.plan, record.nodes);
 }
 
 async function labelsFor(ports: Ports, { language }: Plan): Promise<Labels> {
@@ -132,6 +134,11 @@ async function labelsFor(ports: Ports, { language }: Plan): Promise<Labels> {
   );
 }
 
+const embedFindings = (ports: Ports): Promise<void> =>
+  ports.knowledge
+    .embedFindings(ports.run.id, during(ports, 'report'))
+    .catch(unlessLost(ports, ({ message }) => ports.context.warn({ code: 'embedding-failed', message })));
+
 /** Every part is stored before an error that ends the run is thrown. */
 async function together<Parts extends Promise<unknown>[]>(
   ...parts: Parts
@@ -141,7 +148,7 @@ async function together<Parts extends Promise<unknown>[]>(
 }
 
 export async function research(ports: Ports, losses: Loss[] = []): Promise<Outcome> {
-  const { run, knowledge, context, model } = ports;
+  const { run, model } = ports;
   const seed = await seedOf(ports);
   if (run.request.reviewPlan) return awaitApproval(ports, seed);
   const [rounds, claims] = [new Rounds(ports), new ClaimJudging(ports)];
@@ -169,7 +176,7 @@ export async function research(ports: Ports, losses: Loss[] = []): Promise<Outco
     finalPlan(ports, seed, state),
     translating,
     claims.finish(async () => (await load(ports)).evidence.findings),
-    embeds ? claims.settle().then(() => knowledge.embedFindings(run.id, context)) : Promise.resolve(),
+    embeds ? claims.settle().then(() => embedFindings(ports)) : Promise.resolve(),
   );
   const written = withData(text, data, labels);
   return endWithReport(ports, { plan, losses: state.losses, written, labels, judged, seed, reload: () => load(ports) });

@@ -32,7 +32,8 @@ export function followUpSeed(ports: Ports, earlier: Earlier, asNew: Seed): Seed 
     await adopt(ports, { path: '0p', goal: 'What the earlier run found in your sources', reach: 'given' }, closed);
 
     const claimsOf = (some: Adopted[]): string[] => some.map(({ finding }) => finding.claim);
-    const mayRest = usable.length > 0 && !run.request.plan;
+    const read = new Set([...earlier.run.documentIds, ...earlier.record.sources.map(({ pageId }) => pageId)]);
+    const mayRest = usable.length > 0 && !run.request.plan && documentIds.every((id) => read.has(id));
     return {
       searches: (await wholeReading(ports, documentIds)) ?? [],
       known: claimsOf(open),

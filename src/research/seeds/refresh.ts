@@ -75,7 +75,12 @@ export async function refreshSeed(ports: Ports, task: Extract<Task, { kind: 'ref
   const versions = await readAgain(ports, earlier, task.unreadIds ?? []);
   const carried = carriedOver(earlier, versions);
   const added = await newDocuments(ports, earlier, versions);
-  const plan = earlier.record.plan ?? plainPlan(run.request.query);
+  // The report lists the quotes that are gone, so it is made of private text even if its sources no longer are.
+  const followsPrivateText = earlier.pages.some((page) => pages.isPrivate(page));
+  const plan = {
+    ...(earlier.record.plan ?? plainPlan(run.request.query)),
+    ...(followsPrivateText && { followsPrivateText }),
+  };
 
   const uncheckedCount = versions.filter(({ unchecked }) => unchecked).length;
   if (uncheckedCount > 0) {

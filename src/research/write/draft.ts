@@ -21,6 +21,8 @@ export const MARKS = { summary: 'SUMMARY', related: 'NEXT' };
 const parser = unified().use(remarkParse).use(remarkGfm, { singleTilde: false });
 
 const WRAPPED = /^(`{3,})(?:markdown|md)\n([\s\S]*)\n\1$/;
+/** Text in a fence that cites is the report itself, and must not pass unchecked as code. */
+const CITES = /\p{L}[.%]? \[[FS]\d+\]/u;
 /** Code, which is passed over, or the arithmetic behind a figure. */
 const CODE_OR_CALCULATION = /(`+)[\s\S]*?\1| ?\{\{([^{}=]{1,300})[=≈]([^{}]{1,40})\}\}/g;
 
@@ -35,7 +37,13 @@ function parse(markdown: string): { nodes: RootContent[]; calculations: Calculat
       calculations.push({ expression: expression.trim(), result: result.trim() });
       return '';
     });
-  return { nodes: parser.parse(text).children, calculations };
+  const nodes = parser.parse(text).children.flatMap((node) => {
+    if (node.type !== 'code' || !/^(?:markdown|md)?$/.test(node.lang ?? '') || !CITES.test(node.value)) return node;
+    const inside = parse(node.value);
+    calculations.push(...inside.calculations);
+    return inside.nodes;
+  });
+  return { nodes, calculations };
 }
 
 const asOne = (children: PhrasingContent[], letter: string): Statement => merged(statementsIn(children, letter));
@@ -102,7 +110,8 @@ function blocksOf(node: RootContent, letter: string): Block[] {
 export function parseDraft(markdown: string, letter: string): Draft {
   const { nodes, calculations } = parse(markdown);
   const report: Report = { title: uncited(''), summary: [], sections: [], relatedQuestions: [] };
-  const markOf = (node: RootContent): string => (node.type === 'heading' ? textOf(node).trim().toUpperCase() : '');
+  const markOf = (node: RootContent): string =>
+    node.type === 'heading' && node.depth <= 2 ? textOf(node).trim().toUpperCase() : '';
   const isMark = (node: RootContent): boolean => Object.values(MARKS).includes(markOf(node));
   const [first] = nodes;
   if (first?.type === 'heading' && first.depth === 1 && !isMark(first)) {

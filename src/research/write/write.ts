@@ -1,7 +1,7 @@
 // write → check → revise → check. The analyst only proposes: nothing reaches the report except through here.
 import { checkStatements, type Ruling } from '../../checks/statements.ts';
 import { type Notice, noticeOf } from '../../domain/errors.ts';
-import type { Plan } from '../../domain/plan.ts';
+import type { Deliverable, Plan } from '../../domain/plan.ts';
 import type { Report, Statement } from '../../domain/report.ts';
 import type { Outcome } from '../../domain/result.ts';
 import type { StoredSearch } from '../../domain/run.ts';
@@ -23,6 +23,8 @@ export interface Written {
   unfitQuestions: number[];
   mended: number;
   dropped: number;
+  /** The form of a deliverable that is not there even after the revision. */
+  lacking?: string;
   /** The writer stopped early. */
   cut: boolean;
   /** Why no judge saw the text, if none did. */
@@ -43,12 +45,16 @@ export interface Written {
 const failedIn = (rulings: Map<Statement, Ruling>): { statement: Statement; reason: string }[] =>
   [...rulings].flatMap(([statement, ruling]) => (ruling.passed ? [] : { statement, reason: ruling.reason }));
 
-/** What the user asked for, or every report needs, and code can see is not there. */
-function missingFrom(report: Report, { deliverables }: Plan): string[] {
+function lackingIn(report: Report, { deliverables }: Plan): Deliverable[] {
   const kinds = new Set(blocksIn(report).map(({ kind }) => kind));
-  const lacking = deliverables.filter(({ form }) => form !== 'prose' && !kinds.has(form));
-  return [...lacking.map(({ description }) => description), ...(report.summary.length > 0 ? [] : ['the summary'])];
+  return deliverables.filter(({ form }) => form !== 'prose' && !kinds.has(form));
 }
+
+/** What the user asked for, or every report needs, and code can see is not there. */
+const missingFrom = (report: Report, plan: Plan): string[] => [
+  ...lackingIn(report, plan).map(({ description }) => description),
+  ...(report.summary.length > 0 ? [] : ['the summary']),
+];
 
 /** A lost writer costs the prose, never the findings. */
 function findingsAsTheyStand({ citables }: Commission): Report {
@@ -61,18 +67,25 @@ function findingsAsTheyStand({ citables }: Commission): Report {
   };
 }
 
-/** Asks the judge, and falls back on code alone when it cannot be asked. */
+/** Asks the judge, and falls back on code alone for the statements that it could not be asked about. */
 export function checkerOf(ports: Ports, onUnjudged: (cause: Notice) => void): Checker {
-  const question = ports.run.request.query;
-  return (statements, background) =>
-    remembered(ports, 'rulings', [statements, background], () =>
-      checkStatements(statements, { question, background, judge: ports.judges.report }),
-    ).catch(
+  const options = { question: ports.run.request.query, judge: ports.judges.report };
+  return (statements, background) => {
+    let rulings: Ruling[] = [];
+    return remembered(ports, 'rulings', [statements, background], async () => {
+      const lost: unknown[] = [];
+      const onLost = unlessLost(ports, (error) => void lost.push(error));
+      rulings = await checkStatements(statements, { ...options, background, onLost });
+      // Rulings with a gap are used, but not stored.
+      if (lost.length > 0) throw lost[0];
+      return rulings;
+    }).catch(
       unlessLost(ports, (error) => {
         onUnjudged(noticeOf(error));
-        return checkStatements(statements, { question, background, judge: null });
+        return rulings;
       }),
     );
+  };
 }
 
 async function checkAndRevise(ports: Ports, commission: Commission, manuscript: Manuscript): Promise<Written> {
@@ -128,6 +141,7 @@ async function checkAndRevise(ports: Ports, commission: Commission, manuscript: 
     unfitQuestions: plan.questions.filter((_, at) => failed.has(questions[at] as Statement)).map(({ id }) => id),
     mended: Math.max(0, faults.length - dropped),
     dropped,
+    lacking: lackingIn(checked, plan)[0]?.form,
     cut: manuscript.cut,
     unjudged,
   };

@@ -78,6 +78,17 @@ function fitted(
   return { quotes, words };
 }
 
+/** The fit is stored: a later attempt has less budget left, and would otherwise miss its draft and pay for another. */
+async function keptFit(desk: Desk, commission: Commission): Promise<{ quotes: Offered[]; words: number }> {
+  const { maxCost, maxTokens } = desk.run.request;
+  const all = commission.citables.map((citable, at) => ({ ...citable, id: at + 1 }));
+  const { ids, words } = await remembered(desk, 'fit', basisOf(all, `${maxCost} ${maxTokens}`), async () => {
+    const fit = fitted(desk, commission);
+    return { ids: fit.quotes.map(({ id }) => id), words: fit.words };
+  });
+  return { quotes: ids.flatMap((id) => all[id - 1] ?? []), words };
+}
+
 /** What every prompt of the writing opens with, so that providers can cache it. */
 function opening(
   { run, brief, readingRoom }: Desk,
@@ -168,7 +179,7 @@ async function writeLong(
 }
 
 export async function write(desk: Desk, commission: Commission): Promise<Manuscript> {
-  const fit = fitted(desk, commission);
+  const fit = await keptFit(desk, commission);
   const isLong = fit.words > 2 * WORDS.standard;
   const piece = await (isLong
     ? writeLong(desk, commission, fit)
