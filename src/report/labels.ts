@@ -6,6 +6,8 @@ export const ENGLISH_LABELS = {
   costUnknown: 'cost unknown',
   legend: "A sentence without a footnote is the writer's own reasoning.",
   unjudged: 'No model checked this text against its quotes. Only its figures and citations were checked.',
+  byAgent: 'The calling agent wrote this report, from passages that Deep Research stored.',
+  judgedBy: 'A model ({0}) judged it against its quotes.',
   partial: 'This report is partial.',
   ownCode: "The writer's own code, not from a source and not run.",
   part: 'Part {0}',
