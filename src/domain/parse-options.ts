@@ -59,6 +59,7 @@ function coerce(field: z.core.$ZodType, value: unknown): unknown {
   if (type instanceof z.ZodObject && isRecord(value)) return coerceFields(type, value);
   if (type instanceof z.ZodString && typeof value === 'number') return String(value);
   if (typeof value !== 'string') return value;
+  if (type instanceof z.ZodString) return storable(value);
   const word = value.trim().toLowerCase();
   if (type instanceof z.ZodNumber) return numberIn(word, type.format === 'safeint') ?? value;
   if (type instanceof z.ZodBoolean) return word === 'true' || word === 'false' ? word === 'true' : value;

@@ -13,7 +13,17 @@ import { byVerdict, describeAudit, VERDICT_NAMES } from '../report/audit-text.ts
 import { storedId } from './collect.ts';
 import { DETAILS_ROOM, itemsThatFit, PAGE_ROOM, pagesOfList, shrink } from './fit.ts';
 import { pageUri } from './resources.ts';
-import { type Call, defineTool, downloadLink, pageAt, pageField, reply, type Tool, warningLines } from './tool.ts';
+import {
+  type Call,
+  defineTool,
+  downloadLink,
+  pageAt,
+  pageField,
+  reply,
+  type Tool,
+  waitLines,
+  warningLines,
+} from './tool.ts';
 import { patienceOf, promptly, Unfinished, waitField, within } from './waiting.ts';
 
 const markdown = z.string().min(1).max(2_000_000);
@@ -99,7 +109,8 @@ export const DOCUMENT_TOOLS: Tool[] = [
     async run({ page, waitSeconds, ...request }, call) {
       const audit = await auditOf(request, patienceOf(waitSeconds), call);
       if (!audit) {
-        const nextStep = 'The audit is still going. Repeat this call to wait for it; it does not start again.';
+        const repeat = 'The audit is still going. Repeat this call to wait for it; it does not start again.';
+        const nextStep = [...waitLines(call), repeat].join(' ');
         return reply(nextStep, { status: 'running', nextStep });
       }
       const groups = byVerdict(audit.claims);

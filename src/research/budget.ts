@@ -12,7 +12,7 @@ const LEAST_RESEARCH_SHARE = 0.45;
 /** The last of the time goes to composing and storing the result. */
 const WRITING_SHARE_OF_TIME = 0.93;
 /** Token counts are estimated before a call, and tokenisers differ. */
-const ESTIMATE_MARGIN = 1.3;
+export const ESTIMATE_MARGIN = 1.3;
 /** A call is made with less room to reply than it asked for, but not with less than this. */
 const LEAST_OUTPUT_TOKENS = 600;
 /** A search is paid for only if there is room to read at least this much of what it finds. */

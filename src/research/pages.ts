@@ -7,7 +7,7 @@ import type { StoredPage } from '../domain/pages.ts';
 import { mergePapers, workKeys } from '../domain/papers.ts';
 import type { PageReader, SearchHit } from '../domain/providers.ts';
 import type { RunSource } from '../domain/run.ts';
-import { readAhead } from '../text/blocks.ts';
+import { readAhead } from '../text/sentences.ts';
 import type { Budget } from './budget.ts';
 
 /** The pages of one run: which it may read, and one fetch of each at most, however many searches want it. */

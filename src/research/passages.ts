@@ -1,9 +1,11 @@
 import type { KnowledgeBase } from '../domain/knowledge.ts';
 import type { PageSpan, Span, StoredPage } from '../domain/pages.ts';
+import { isLarge } from '../text/blocks.ts';
 import { headingPathAt } from '../text/context.ts';
 import { isNavigation } from '../text/navigation.ts';
 import { bm25 } from '../text/rank.ts';
 import { type Sentence, splitPassages, splitSentences } from '../text/sentences.ts';
+import { slicer } from '../text/slices.ts';
 import { termsOf } from '../text/terms.ts';
 import { estimateTokens } from '../text/text.ts';
 
@@ -53,11 +55,23 @@ function scaledToBest(scores: number[]): number[] {
   return scores.map((score) => (best > 0 ? score / best : 0));
 }
 
+async function withTerms(page: StoredPage): Promise<IndexedPassage[]> {
+  const indexed: IndexedPassage[] = [];
+  const pause = slicer();
+  for (const passage of passagesOf(page)) {
+    if (isLarge(page)) await pause();
+    if (isNavigation(page, passage)) continue;
+    const heading = headingPathAt(page.text, page.format, passage.start).at(-1) ?? '';
+    indexed.push({ ...passage, terms: termsOf(`${page.title}\n${heading}\n${textOf(passage)}`) });
+  }
+  return indexed;
+}
+
 /** What one run has read and quoted, so that each search is shown what is both relevant and new. */
 export class Passages {
   readonly #knowledge: Pick<KnowledgeBase, 'termWeights'>;
   readonly #rereads: boolean;
-  readonly #indexed = new Map<string, IndexedPassage[]>();
+  readonly #indexed = new Map<string, Promise<IndexedPassage[]>>();
   readonly #seen = new Set<string>();
   readonly #quoted = new Map<number, Span[]>();
 
@@ -70,7 +84,7 @@ export class Passages {
   /** Scores every passage of the pages. Copies of one text count as the first of them. */
   async rank({ query, purpose }: { query: string; purpose: string }, pages: StoredPage[]): Promise<RankedPassage[]> {
     if (pages.length === 0) return [];
-    const passages = [...new Set(pages.map((page) => this.#index(page)))].flat();
+    const passages = [...new Set(await Promise.all(pages.map((page) => this.#index(page))))].flat();
     const documents = passages.map(({ terms }) => terms);
     const [queryTerms, purposeTerms] = [termsOf(query), termsOf(purpose)];
     const weights = await this.#knowledge.termWeights([...new Set([...queryTerms, ...purposeTerms])]);
@@ -151,15 +165,8 @@ export class Passages {
       .map((passage) => ({ ...passage, score: scores.get(keyOf(passage)) ?? 0 }));
   }
 
-  #index(page: StoredPage): IndexedPassage[] {
-    const passages =
-      this.#indexed.get(page.hash) ??
-      passagesOf(page)
-        .filter((passage) => !isNavigation(page, passage))
-        .map((passage) => {
-          const heading = headingPathAt(page.text, page.format, passage.start).at(-1) ?? '';
-          return { ...passage, terms: termsOf(`${page.title}\n${heading}\n${textOf(passage)}`) };
-        });
+  #index(page: StoredPage): Promise<IndexedPassage[]> {
+    const passages = this.#indexed.get(page.hash) ?? withTerms(page);
     this.#indexed.set(page.hash, passages);
     return passages;
   }

@@ -119,7 +119,7 @@ export async function gatherInputs(
   followed?: StoredRun,
 ): Promise<Inputs> {
   const { task, options, caller } = submission;
-  const meter = createMeter(request, parts);
+  const meter = createMeter(request, parts, { caller });
   const { context, spends, warnings } = meter;
 
   const earlier = followed ? [followed] : await earlierRuns(task, caller, parts);

@@ -4,7 +4,7 @@ import type { CallContext, LanguageModel } from '../domain/providers.ts';
 import type { Budgets, Caller } from '../domain/service.ts';
 import { type Spend, sum } from '../domain/usage.ts';
 import { announceWait } from '../domain/waits.ts';
-import { Budget } from '../research/budget.ts';
+import { Budget, ESTIMATE_MARGIN } from '../research/budget.ts';
 import { ceilingNotice, underCeilings } from './budgets.ts';
 import type { RunsOptions } from './parts.ts';
 import { refuseUnpriced } from './resolve.ts';
@@ -21,7 +21,7 @@ export interface Meter {
 export function createMeter(
   budgets: Budgets,
   { policy, log, scrub }: Pick<RunsOptions, 'policy' | 'log' | 'scrub'>,
-  { caller, signal }: { caller?: Caller; signal?: AbortSignal } = {},
+  { caller, signal }: { caller: Caller; signal?: AbortSignal },
 ): Meter {
   const { maxCost, maxTokens } = underCeilings(budgets, policy.ceilings);
   const spends: Spend[] = [];
@@ -38,18 +38,24 @@ export function createMeter(
   function spend(entry: Spend): void {
     spends.push(entry);
     log.info({ spend: entry }, 'Spent outside a run');
-    // An embedding's price is known only afterwards, so the batch that passes the budget is the last.
-    if (entry.kind !== 'embedding' || maxCost === undefined || sum(spends.map(({ usd }) => usd ?? 0)) < maxCost) return;
-    const message = `The budget maxCost of ${maxCost} was reached. What was embedded is kept: repeat this to go on.`;
+  }
+
+  /** Aborts as well as throws, since an embedding that merely fails is only a warning. */
+  function afford(estimate: number): void {
+    const spent = sum(spends.map(({ usd }) => usd ?? 0));
+    if (maxCost === undefined || spent + estimate * ESTIMATE_MARGIN <= maxCost) return;
+    const message = `The budget maxCost of ${maxCost} has no room for more embedding. What was embedded is kept.`;
     overspent.abort(explained(budgetReached(message)));
+    overspent.signal.throwIfAborted();
   }
 
   const context: CallContext = {
     signal: signal ? AbortSignal.any([signal, overspent.signal]) : overspent.signal,
     log,
     spend,
+    afford,
     warn: ({ code, message }) => void warnings.push(scrub({ code, message })),
-    waiting: (wait) => caller && announceWait(caller, scrub(wait)),
+    waiting: (wait) => announceWait(caller, scrub(wait)),
   };
 
   function model(unmetered: LanguageModel | null): LanguageModel | null {

@@ -137,7 +137,7 @@ const recent: Parsed[] = [];
 let large: WeakRef<Parsed>[] = [];
 const keptFor = new WeakMap<Text, Parsed>();
 
-const isLarge = ({ text }: Pick<Text, 'text'>): boolean => text.length > LARGE_PAGE;
+export const isLarge = ({ text }: Pick<Text, 'text'>): boolean => text.length > LARGE_PAGE;
 
 function remembered(text: string, format: TextFormat): Parsed | undefined {
   const pages = isLarge({ text }) ? large.map((page) => page.deref()) : recent;
@@ -158,12 +158,12 @@ export const blocksOf = (text: string, format: TextFormat): Block[] =>
   (remembered(text, format) ?? remember({ text, format, blocks: atOnce(parseBlocks(text, format)) })).blocks;
 
 /** Parses a large page in slices, so that `blocksOf` answers at once for as long as this page is held. */
-export async function readAhead(page: Text): Promise<void> {
-  if (!isLarge(page)) return;
+export async function holdBlocks(page: Text): Promise<Block[]> {
   const { text, format } = page;
   const parsed =
     remembered(text, format) ?? remember({ text, format, blocks: await inSlices(parseBlocks(text, format)) });
   keptFor.set(page, parsed);
+  return parsed.blocks;
 }
 
 /** The index of the first block that ends after this offset. */

@@ -1,6 +1,7 @@
-import type { Span, TextFormat } from '../domain/pages.ts';
-import { type Block, blockIndexAt, blocksOf } from './blocks.ts';
+import type { Page, Span, TextFormat } from '../domain/pages.ts';
+import { type Block, blockIndexAt, blocksOf, holdBlocks, isLarge } from './blocks.ts';
 import { segment } from './segmenter.ts';
+import { atOnce, inSlices, type Steps } from './slices.ts';
 import { LINK_TARGET } from './text.ts';
 
 export type Sentence = Span & { kind: Block['kind'] };
@@ -72,21 +73,33 @@ function nextCut(text: string, start: number, block: Block): number {
 
 const piecesOfBlock = new WeakMap<Block, Span[]>();
 
-/** A block, in pieces about as long as a passage. Passages and sentences share these cuts. */
-function piecesOf(text: string, block: Block): Span[] {
-  const longest = block.kind === 'code' || block.kind === 'row' ? LONGEST_SENTENCE : LONG_PASSAGE;
-  if (block.end - block.start <= longest) return [block];
-  let pieces = piecesOfBlock.get(block);
-  if (pieces) return pieces;
-  pieces = [];
+const longestPiece = ({ kind }: Block): number => (kind === 'code' || kind === 'row' ? LONGEST_SENTENCE : LONG_PASSAGE);
+const isOnePiece = (block: Block): boolean => block.end - block.start <= longestPiece(block);
+
+function* cut(text: string, block: Block): Steps<Span[]> {
+  const pieces: Span[] = [];
   for (let start = block.start; start < block.end; ) {
-    const end = block.end - start <= longest ? block.end : nextCut(text, start, block);
+    const end = block.end - start <= longestPiece(block) ? block.end : nextCut(text, start, block);
     const piece = trimmed(text, start, end);
     if (piece.end > piece.start) pieces.push(piece);
     start = end;
+    yield;
   }
   piecesOfBlock.set(block, pieces);
   return pieces;
+}
+
+/** A block, in pieces about as long as a passage. Passages and sentences share these cuts. */
+const piecesOf = (text: string, block: Block): Span[] =>
+  isOnePiece(block) ? [block] : (piecesOfBlock.get(block) ?? atOnce(cut(text, block)));
+
+function* cutAll(text: string, blocks: Block[]): Steps<void> {
+  for (const block of blocks) if (!isOnePiece(block) && !piecesOfBlock.has(block)) yield* cut(text, block);
+}
+
+/** Does the slow part of splitting a large page, in slices. It is remembered for as long as this page is held. */
+export async function readAhead(page: Pick<Page, 'text' | 'format'>): Promise<void> {
+  if (isLarge(page)) await inSlices(cutAll(page.text, await holdBlocks(page)));
 }
 
 /** Spans of about 600 to 1,200 characters that end with a block or a sentence. Each heading starts a new one. */

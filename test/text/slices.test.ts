@@ -1,5 +1,6 @@
 import { expect, test, vi } from 'vitest';
-import { blocksOf, readAhead } from '../../src/text/blocks.ts';
+import { blocksOf } from '../../src/text/blocks.ts';
+import { readAhead } from '../../src/text/sentences.ts';
 
 const SECTION = '# Tides\n\nThe Moon pulls the sea.\n\n- Spring\n- Neap\n\n';
 
@@ -17,4 +18,13 @@ test('a large page is parsed beside other work, once, and into the same blocks',
   expect(blocks.slice(0, 4)).toEqual(blocksOf(SECTION, page.format));
   for (let small = 0; small < 20; small++) blocksOf(`Page ${small}`, 'text');
   expect(blocksOf(page.text, page.format) === blocks).toBe(true);
+});
+
+test('so is a large page of one line cut into passages', async () => {
+  let now = 0;
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => now++);
+  const other = vi.fn();
+  setImmediate(other);
+  await readAhead({ text: 'tide '.repeat(210_000), format: 'text' }).finally(() => clock.mockRestore());
+  expect(other).toHaveBeenCalled();
 });
