@@ -96,11 +96,38 @@ function showProblem(form, ...message) {
   box.scrollIntoView({ block: 'nearest' });
 }
 
+/** Says whom the server is waiting for while it has the form. Returns a function that ends this. */
+function showWaits(form) {
+  const line = Object.assign(document.createElement('p'), { className: 'muted', role: 'status' });
+  form.append(line);
+  const timer = setInterval(async () => {
+    // If the server is gone, the form's own request says so.
+    const response = await fetch('/waits').catch(() => null);
+    const text = response?.ok ? await response.text() : '';
+    if (line.textContent !== text) line.textContent = text;
+  }, POLL_MS);
+  return () => {
+    clearInterval(timer);
+    line.remove();
+  };
+}
+
+/** For an answer that has no address of its own, such as an audit. */
+function showPage(markup) {
+  const main = new DOMParser().parseFromString(markup, 'text/html').getElementById('main');
+  document.getElementById('main').replaceWith(main);
+  for (const form of main.querySelectorAll('form[data-keep]')) sendInPlace(form);
+  Object.assign(main, { tabIndex: -1 }).style.outline = 'none';
+  main.focus();
+  scrollTo(0, 0);
+}
+
 /** The page is left only once the server has taken the form, so no refusal loses a file or a word. */
 function sendInPlace(form) {
   async function send(body) {
     const response = await fetch(form.action, { method: 'POST', body, headers: { Prefer: 'return=minimal' } });
-    if (response.ok) return location.assign(response.headers.get('Location'));
+    if (response.headers.has('Location')) return location.assign(response.headers.get('Location'));
+    if (response.ok) return showPage(await response.text());
     if (response.status !== 401) return showProblem(form, (await response.json()).error.message);
     const link = { href: '/sign-in', target: '_blank', textContent: 'Sign in, in a new tab' };
     showProblem(
@@ -115,12 +142,14 @@ function sendInPlace(form) {
     event.preventDefault();
     if (form.ariaBusy === 'true') return;
     form.ariaBusy = 'true';
+    const hideWaits = showWaits(form);
     await send(new FormData(form, event.submitter)).catch((error) =>
       showProblem(
         form,
         `The server did not take this (${error.message}). Send it again, with fewer files if it has many.`,
       ),
     );
+    hideWaits();
     form.ariaBusy = 'false';
   });
 }

@@ -7,6 +7,8 @@ import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import type { App } from '../app.ts';
 import { ResearchError } from '../domain/errors.ts';
 import { packagePath } from '../domain/package-info.ts';
+import { waitsOf } from '../domain/waits.ts';
+import { describeWait } from '../report/status-text.ts';
 import { authentication } from './auth.ts';
 import { isFromScript, MCP_PATH, type WebContext, type WebEnv, wantsPage } from './context.ts';
 import { createDownloads } from './downloads.ts';
@@ -109,6 +111,7 @@ export function createRoutes(app: App): { routes: Hono<WebEnv>; closeStreams(): 
     charge(c, c.var.caller.owner, c.req.method === 'POST' && c.req.path !== VISIBILITY_PATH ? 'work' : 'read');
     return next();
   });
+  routes.get('/waits', (c) => c.text(waitsOf(c.var.caller).map(describeWait).join('. ')));
   routes.route('/', downloads.routes);
   routes.route('/', runRoutes(app));
   routes.route('/', watchRoutes(app));

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { chromium } from 'playwright-core';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { announceWait } from '../../src/domain/waits.ts';
 import { exportReport } from '../../src/operations/export.ts';
 import { reportText } from '../../src/operations/report-text.ts';
 import { claimsIn } from '../../src/report/citations.ts';
@@ -91,11 +92,27 @@ describe('on a shared server', () => {
       ]);
       expect(await page.locator('.audit li b, .audit a[href^="javascript"]').count()).toBe(0);
 
-      await page.goto('/verify');
       const buffer = Buffer.from((await exportReport(`${FACT}[^1]\n\n[^1]: “${FACT}” — Ferry notes`, 'docx')).bytes);
-      await page.getByLabel('Or its file').setInputFiles({ name: 'report.docx', mimeType: 'application/zip', buffer });
+      const storageState = await page.context().storageState();
+      for (const javaScriptEnabled of [true, false]) {
+        const tab = await browser.newPage({ baseURL: server.url, storageState, javaScriptEnabled });
+        await tab.goto('/verify');
+        await tab.getByLabel('Or its file').setInputFiles({ name: 'report.docx', mimeType: 'application/zip', buffer });
+        await tab.getByRole('textbox').fill('A slip');
+        await tab.getByRole('button', { name: 'Verify' }).click();
+        expect(await tab.getByRole('alert').textContent()).toContain('Give one report');
+        // The refusal has not lost the file.
+        await tab.getByRole('textbox').clear();
+        await tab.getByRole('button', { name: 'Verify' }).click();
+        await tab.getByRole('heading', { name: '1 cited claim checked, 1 supported' }).waitFor();
+      }
+
+      await page.goto('/verify');
+      await page.route('**/verify', () => {});
       await send();
-      await page.getByRole('heading', { name: '1 cited claim checked, 1 supported' }).waitFor();
+      const until = new Date(Date.now() + 60_000).toISOString();
+      announceWait({ owner: 'user:ada', remote: true }, { on: 'Gemini', until, reason: 'it is overloaded' });
+      await page.getByRole('status').getByText('Waiting for Gemini until').waitFor();
     },
   );
 });

@@ -105,12 +105,16 @@ test("embedding stops short of the operator's ceiling, and a search then goes by
   const path = join(user().cwd, 'otters.md');
   writeFileSync(path, 'Sea otters eat urchins, and so keep the kelp forests standing.');
   const request = { sources: [path], embed: true, caller: LOCAL_CALLER };
-  const capped = await start({ DEEP_RESEARCH_MAX_COST: '0.00000001' });
+  const capped = await start({ DEEP_RESEARCH_MAX_COST: '0.000001' });
   await expect(capped.add(request)).rejects.toThrow('DEEP_RESEARCH_MAX_COST');
   expect(doubles.served('embed')).toEqual([]);
 
   await (await start()).add(request);
-  const { matches, warnings } = await capped.library.recall('urchins', 1, LOCAL_CALLER);
+  const { matches, warnings } = await capped.library.recall(
+    'What do the otters of the kelp forests eat, besides urchins?',
+    1,
+    LOCAL_CALLER,
+  );
   expect(matches).toMatchObject([{ text: expect.stringContaining('Sea otters') }]);
   expect(warnings).toMatchObject([{ message: expect.stringContaining('DEEP_RESEARCH_MAX_COST') }]);
   expect(doubles.served('embed')).toHaveLength(1);

@@ -15,7 +15,7 @@ export function keptAttachment(value: string): Attachment {
   return { base64: value.slice(0, colon), name: value.slice(colon + 1) };
 }
 
-const keptBox = ({ name, base64 }: Attachment): Html =>
+export const keptBox = ({ name, base64 }: Attachment): Html =>
   html`<label class="check"><input type="checkbox" name="kept" value="${base64}:${name}" checked><bdi>${name}</bdi></label>`;
 
 const checkBox = (name: Field, value?: string): Html =>

@@ -2,32 +2,35 @@
 import { html } from 'hono/html';
 import type { Audit, Verdict } from '../../domain/audit.ts';
 import { isUrl } from '../../domain/filters.ts';
+import type { Attachment } from '../../domain/request.ts';
 import { byVerdict, describeAudit, VERDICT_ADVICE, VERDICT_NAMES } from '../../report/audit-text.ts';
 import { describeUsage } from '../../report/status-text.ts';
+import { keptBox } from './ask.ts';
 import { type Html, layout, noticeList, problemBox, type Viewer } from './layout.ts';
 
 const frame = (viewer: Viewer, content: Html): Html => layout({ title: 'Verify', viewer, section: '/verify' }, content);
 
 // A text area drops the line break that follows its tag, so the report's own first one is kept.
-const reportForm = (markdown: string, problem?: string): Html =>
-  html`<form class="card ask verify" method="post" action="/verify" enctype="multipart/form-data">
+const reportForm = (markdown: string, problem?: string, kept?: Attachment): Html =>
+  html`<form class="card ask verify" method="post" action="/verify" enctype="multipart/form-data" data-keep>
     ${problemBox(problem)}
     <textarea name="markdown" aria-label="Report" rows="10" dir="auto"
       placeholder="Paste a report with its links, footnotes or list of sources">${'\n'}${markdown}</textarea>
     <label>Or its file <span class="muted">Markdown, DOCX, PDF or HTML</span> <input type="file" name="file"></label>
+    ${kept && keptBox(kept)}
     <div class="actions">
       <button class="primary">Verify</button>
       <span class="muted">Every cited page is read, which can take a few minutes.</span>
     </div>
   </form>`;
 
-export const verifyPage = (viewer: Viewer, markdown = '', problem?: string): Html =>
+export const verifyPage = (viewer: Viewer, markdown = '', problem?: string, kept?: Attachment): Html =>
   frame(
     viewer,
     html`<div class="column">
       <h1 class="hero">Do its sources say so?</h1>
       <p class="lead">Each cited claim of a report is held against the page that it cites.</p>
-      ${reportForm(markdown, problem)}
+      ${reportForm(markdown, problem, kept)}
     </div>`,
   );
 
