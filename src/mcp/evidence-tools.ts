@@ -2,7 +2,7 @@
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import { type Found, findSchema, type Reviewed, readSchema, submitSchema } from '../domain/guided.ts';
 import { localPath } from '../operations/local-paths.ts';
-import { HOW_TO_CITE, objectionText, passageText } from '../report/evidence-text.ts';
+import { HOW_TO_CITE, HOW_TO_WRITE, objectionText, passageText } from '../report/evidence-text.ts';
 import { counted } from '../report/status-text.ts';
 import { delivered } from './collect.ts';
 import { itemsThatFit, REPLY_LIMIT, shrink, sizeOf } from './fit.ts';
@@ -47,7 +47,8 @@ function stepAfterFinding({ runId, passages, returnedEarlier, unread }: Found): 
     returnedEarlier.length > 0 &&
       `An earlier call returned the best match of some searches: ${returnedEarlier.join(', ')}.`,
     unread.length > 0 && `You have seen nothing yet of: ${shrink(unread, ROOM.unread).join(', ')}.`,
-    `For what is still missing, and for evidence against your view, call find-evidence with ${JSON.stringify({ runId })} and new "searches". To read more of a source, call read-source. Then send your cited report to submit-report.`,
+    `For what is still open, and for evidence against your view (limits, pitfalls, one-off items), call find-evidence with ${JSON.stringify({ runId })} and new "searches". To read more of a source, call read-source. Then send your cited report to submit-report.`,
+    HOW_TO_WRITE,
   ];
   return steps.filter(Boolean).join(' ');
 }
@@ -107,7 +108,7 @@ function reviewedReply(result: Reviewed): CallToolResult {
     details.files.length > 0 && `Saved: ${details.files.join(', ')}`,
     structured.nextStep,
   ];
-  const text = [structured.report.trimEnd(), lines.filter(Boolean).join('\n')].filter(Boolean).join('\n\n---\n');
+  const text = [lines.filter(Boolean).join('\n'), structured.report.trimEnd()].filter(Boolean).join('\n\n---\n');
   return reply(text, { ...structured, ...filled });
 }
 
@@ -153,7 +154,7 @@ export const EVIDENCE_TOOLS: Tool[] = [
   defineTool({
     name: 'submit-report',
     title: 'Submit a report',
-    description: `Checks your Markdown report (# title, the answer first, ## sections) against the quotes that it cites, and stores it. ${HOW_TO_CITE} With any fault nothing is published: mend it, and submit all again.`,
+    description: `Checks your Markdown report (in the user's language: # title, the answer first, ## sections) against the quotes that it cites, and stores it. ${HOW_TO_CITE} With any fault nothing is published: mend it, and submit all again.`,
     annotations: { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: false },
     schema: submitSchema,
     run(given, call) {

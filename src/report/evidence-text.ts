@@ -5,9 +5,13 @@ import { describeLocation } from './links.ts';
 export const HOW_TO_CITE =
   'End every sentence, list item and table cell that states a fact with the ids that it rests on: [S12], [S12][S14] or [S12-S14]. Follow a figure that you computed with its arithmetic, which readers do not see: 40% less {{(50-30)/50*100 = 40}} [S2][S5]. Put your own reasoning in uncited sentences. Write no links or source list: footnotes are added for you.';
 
+/** It comes with the passages, since an agent that knows only the tools sees neither the skill nor the prompt. */
+export const HOW_TO_WRITE =
+  "When you write a report, do it as a senior analyst, in the user's language. Open with the answer, commit to it, and say what would change it. Answer every part, and hand over all that was asked for. Explain the mechanism behind each deciding point. Apply it to the user's own situation and numbers, with a worked estimate that you mark as your assumption. Set each key figure beside its earlier value, and where an adjustment turns a trend round, say so with both values. Give each risk its remedy and what that costs. Compare options on the same points in one table, and let the text interpret it, not repeat it. Make each point once, in the summary and at most one section. Call nothing missing that you have not searched for.";
+
 export function passageText({ sourceId, url, publishedAt, location, context, text }: CitablePassage): string {
   const published = publishedAt ? `, published ${publishedAt.slice(0, 10)}` : '';
-  return `Source ${sourceId} <${url}>${describeLocation(location)}${published}\n${context.replace(/^/gm, '> ')}\n${text}`;
+  return `sourceId ${sourceId} <${url}>${describeLocation(location)}${published}\n${context.replace(/^/gm, '> ')}\n${text}`;
 }
 
 export const objectionText = (kind: 'Fault' | 'Doubt', { text, reason, quote }: Objection): string =>

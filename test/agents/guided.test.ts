@@ -175,13 +175,14 @@ describe('submitting', () => {
     const found = await start(['ticket', 'cabin']);
     const { runId } = found;
     const markdown =
-      '# Fares\n\nResidents save 40% {{(50-30)/50*100 = 40}} [S2-S3]. Allow 75 minutes.\n\n## Booking\n\n```sh\nbook --cabin 4\n```';
+      '# Fares [S1]\n\nResidents save 40% {{(50-30)/50*100 = 40}} [S2-S3]. Allow 75 minutes.\n\n## Booking\n\n```sh\nbook --cabin 4\n```';
     const { doubts, faults } = await me.submit(runId, markdown);
     expect(faults).toEqual([]);
     expect(doubts).toMatchObject([{ text: 'Allow 75 minutes.' }]);
     const stored = await keyless.app.runs.get(runId, LOCAL_CALLER);
     expect(stored).toMatchObject({ status: 'completed', visibility: 'private' });
     expect(stored.report).toMatch(/The calling agent wrote this report.*No model checked/);
+    expect(stored.report).toMatch(/^# Fares\n/);
     expect(stored.report).toContain('Residents save 40%.[^1][^2] Allow 75 minutes.');
     expect(stored.learnings.map(({ quote }) => quote)).toEqual([
       'A single ticket costs 50 crowns.',
@@ -194,6 +195,24 @@ describe('submitting', () => {
     const refreshed = await keyless.refresh(runId);
     expect(refreshed).toMatchObject({ status: 'completed', changes: { removed: [] }, visibility: 'private' });
   });
+});
+
+test('the words that code adds are in the language of the report', async () => {
+  const { runId } = await start(['ticket']);
+  const { report } = await me.submit(
+    runId,
+    'Wer auf der Insel wohnt, bezahlt für die Überfahrt nur 30 Kronen [S3]. Deshalb lohnt es sich für die meisten Pendler, den Wohnsitz dort anzumelden, bevor sie eine Fahrkarte kaufen. Wer dagegen nur selten mit der Fähre fährt, braucht sich darum nicht zu kümmern und kauft seine Karte einfach am Hafen, wenn das Schiff dort anlegt. Das ist für Besucher und Gäste der bequemste Weg auf die Insel.',
+  );
+  expect(report).not.toMatch(/calling agent|sources used|own reasoning/);
+  expect(report).toContain('Quellen');
+});
+
+test('stray pipes get no id, and a list of contents leaves no label behind', async () => {
+  const contents = Array.from({ length: 6 }, (_, at) => `7.${at}. Part`).join('\n\n');
+  const text = `# Piers\n\nTable of Contents\n\n${contents}\n\nThe north pier is made of oak, and it was rebuilt after the great storm.\n\n|\n\nThe south pier is made of stone.`;
+  expect(textOf(await start(['pier'], [file('piers.md', text)]))).toBe(
+    '[S1] The north pier is made of oak, and it was rebuilt after the great storm.\n[S2] The south pier is made of stone.',
+  );
 });
 
 test('bad input says what to do next', async () => {
@@ -257,7 +276,7 @@ describe('with keys', () => {
   test('the model judges the report, and is asked only about what it has not seen', async () => {
     const { runId } = await start(['ticket'], [FERRY], agent);
     const first = await agent.submit(runId, 'Residents are charged 30 crowns [S3].');
-    expect(first.report).toMatch(/a model \(.+\) judged it/);
+    expect(first.report).toMatch(/A model \(.+\) judged it/);
     const asked = callsTo('judge').length;
     await agent.submit(runId, 'Residents are charged 30 crowns [S3].\n\nOne ticket is 50 crowns [S2].');
     const later = JSON.stringify(callsTo('judge').slice(asked));

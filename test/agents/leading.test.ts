@@ -55,7 +55,8 @@ test('a digest leads on to a written report, and every reply on the way fits', a
   expect((await call('quick-research', { ...request, save: false })).nextStep).toMatch(/digest.*find-evidence/);
 
   const { runId, text } = await call('find-evidence', request);
-  expect(text).toMatch(/^Source 1 <attachment:log.md>\n> .*\n(?:> .*\n)*\[S1\] The "buoy"/);
+  expect(text).toContain('Open with the answer');
+  expect(text).toMatch(/^sourceId 1 <attachment:log.md>\n> .*\n(?:> .*\n)*\[S1\] The "buoy"/);
   expect(await call('read-source', { runId, source: 1 })).toMatchObject({
     page: 1,
     text: expect.stringContaining('"page": 2'),

@@ -59,7 +59,7 @@ describe.each(ERAS)('a %s client', (era) => {
 
   test('offers a prompt that leads to its tools', async () => {
     const { client } = servers[era];
-    expect((await client.listPrompts()).prompts).toMatchObject([{ name: 'research' }]);
+    expect((await client.listPrompts()).prompts).toMatchObject([{ name: 'research' }, { name: 'guided-research' }]);
     const { messages } = await client.getPrompt({ name: 'research', arguments: { question: QUESTION } });
     expect(messages[0].content.text).toMatch(/deep-research tool.*get-research.*Skerry Sound/s);
   });

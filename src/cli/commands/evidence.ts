@@ -4,7 +4,7 @@ import { findSchema, readSchema, submitSchema } from '../../domain/guided.ts';
 import { parseOptions } from '../../domain/parse-options.ts';
 import { LOCAL_CALLER } from '../../domain/service.ts';
 import { localPath } from '../../operations/local-paths.ts';
-import { HOW_TO_CITE, objectionText, passageText } from '../../report/evidence-text.ts';
+import { HOW_TO_CITE, HOW_TO_WRITE, objectionText, passageText } from '../../report/evidence-text.ts';
 import { counted } from '../../report/status-text.ts';
 import { type CliCommand, commandLine, defineCommand, EXIT, type Output, type Session } from '../command.ts';
 import { Progress } from '../progress.ts';
@@ -62,6 +62,7 @@ export const EVIDENCE_COMMANDS: CliCommand[] = [
         `Search on with: ${commandLine(`find ${run} --searches "…"`)}`,
         `Read more with: ${commandLine(`read SOURCE ${run}`)}`,
         `Hand in the report with: ${commandLine(`submit report.md ${run}`)}`,
+        HOW_TO_WRITE,
       ];
       return {
         json: { ...found, nextStep: steps.join('\n') },

@@ -41,6 +41,10 @@ export interface Lists {
 /** A page's own "[S12]" must not pass for one of our ids. */
 const disarmed = (text: string): string => text.replace(/\[(S\d+)\]/g, '($1)');
 
+/** Without stray marks, such as the pipes of a table that a page has broken over several lines. */
+const sentencesOf = ({ page, ...span }: Passage): Sentence[] =>
+  splitSentences(page.text, page.format, span).filter(({ start, end }) => /[^\s|]/.test(page.text.slice(start, end)));
+
 function separator(text: string, before: Sentence | undefined, { start, kind }: Sentence): string {
   const gap = before ? text.slice(before.end, start) : '\n';
   const goesOn = kind === before?.kind && (kind === 'prose' || kind === 'item') && /^[ \t]*\n?[ \t]*$/.test(gap);
@@ -50,7 +54,7 @@ function separator(text: string, before: Sentence | undefined, { start, kind }: 
 
 function present(passage: Passage, sourceId: number, idOf: (sentence: Sentence) => number): CitablePassage {
   const { page, end } = passage;
-  const all = splitSentences(page.text, page.format, passage);
+  const all = sentencesOf(passage);
   const { start } = all.find(({ kind }) => kind !== 'heading') ?? passage;
   const context = contextOf(page, { start, end });
   const isInContext = (heading: Sentence): boolean => heading.start < start && context.includes(wordsAt(page, heading));
@@ -107,8 +111,9 @@ export class Handouts {
   /** Gives ids to the sentences that have none. They hold once `store` has stored them. */
   number(passages: Passage[]): NumberedSentence[] {
     const before = this.#sentences.length;
-    for (const { page, ...span } of passages) {
-      for (const { start, end, kind } of splitSentences(page.text, page.format, span)) {
+    for (const passage of passages) {
+      const { page } = passage;
+      for (const { start, end, kind } of sentencesOf(passage)) {
         if (kind === 'heading' || this.idOf(page, { start })) continue;
         const id = this.#sentences.length + 1;
         this.#sentences.push({ id, pageId: page.id, pageHash: page.hash, start, end, isCode: kind === 'code' });

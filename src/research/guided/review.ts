@@ -1,5 +1,5 @@
 // A calling agent's report, through the checks that our own writer's goes through. Its author does the revising.
-import { type Statement as Claimed, checkStatements, type Ruling } from '../../checks/statements.ts';
+import { type Statement as Claimed, checkStatements, LIFTED, type Ruling } from '../../checks/statements.ts';
 import { type Notice, noticeOf, usageError } from '../../domain/errors.ts';
 import type { Objection } from '../../domain/guided.ts';
 import { hashOf } from '../../domain/hash.ts';
@@ -9,8 +9,9 @@ import { emptyOutcome, type Outcome } from '../../domain/result.ts';
 import type { Finding } from '../../domain/run.ts';
 import { summariseUsage } from '../../domain/usage.ts';
 import { composeReport } from '../../report/compose.ts';
-import { ENGLISH_LABELS } from '../../report/labels.ts';
-import { blocksIn, idsIn, renumbered } from '../../report/structure.ts';
+import { filled } from '../../report/labels.ts';
+import { blocksIn, idsIn, renumbered, statementsOf } from '../../report/structure.ts';
+import { labelsMatching } from '../../report/translations.ts';
 import { plainText } from '../../text/text.ts';
 import { stagesOf } from '../analysts/model/stages.ts';
 import { evidenceOf, numberFindings, placeKey, publicLearnings, verbatimFinding } from '../findings.ts';
@@ -90,7 +91,14 @@ function objectionsTo(
       const unknown = ids.filter((id) => !quotes.has(id)).map((id) => ID_LETTER + id);
       const reason =
         unknown[0] && `No passage of this run has the id ${unknown.join(', ')}. Cite only ids that it has shown you.`;
-      faults.push({ ...about, reason: reason ?? ruling.reason });
+      faults.push({
+        ...about,
+        reason:
+          reason ??
+          (ruling.reason === LIFTED
+            ? `${LIFTED} Quote the whole sentence, or reword it with its conditions.`
+            : ruling.reason),
+      });
       continue;
     }
     const stray =
@@ -109,7 +117,7 @@ async function publish(
   ports: CallPorts,
   draft: Draft,
   quotes: Map<number, Cited>,
-  checkedBy: string,
+  judge: string | undefined,
 ): Promise<Outcome> {
   const { journal, pages, run, qualityThreshold } = ports;
   const ids = idsIn(blocksIn(draft.report));
@@ -124,14 +132,16 @@ async function publish(
   const findings = new Map(evidence.findings.map((finding) => [placeKey(finding), finding]));
   const cited = ids.flatMap((id) => findings.get(placeKey(quotes.get(id) as Cited)) ?? []);
   const { learnings, disagreements } = numberFindings(cited, null, { cited });
-  const report = renumbered(draft.report, (id) => ids.indexOf(id) + 1);
+  const report = renumbered(draft.report, (id) => ids.indexOf(id) + 1 || undefined);
   const { sources, visitedUrls } = evidence;
+  const statements = blocksIn(report).flatMap(statementsOf);
+  const labels = await labelsMatching(statements.map(({ text }) => plainText(text)).join(' '));
   return {
     ...emptyOutcome('completed'),
     report: composeReport({
       ...{ report, learnings, disagreements, sources, qualityThreshold, question: run.request.query },
-      ...{ labels: ENGLISH_LABELS, openQuestions: [], usage: summariseUsage(ports.spent()), date: new Date() },
-      caveats: [`The calling agent wrote this report, from passages that Deep Research stored. ${checkedBy}`],
+      ...{ labels, openQuestions: [], usage: summariseUsage(ports.spent()), date: new Date() },
+      caveats: [`${labels.byAgent} ${judge ? filled(labels.judgedBy, judge) : labels.unjudged}`],
     }),
     ...{ learnings: publicLearnings(learnings), sources, visitedUrls },
     relatedQuestions: report.relatedQuestions.map(({ text }) => plainText(text)),
@@ -170,9 +180,6 @@ export async function reviewReport(ports: CallPorts, draft: Draft): Promise<Revi
     draft.report,
     [...shownCode].map(([id, { quote }]) => ({ id, quote })),
   );
-  const checkedBy =
-    model && !unjudged
-      ? `Code checked its figures and citations, and a model (${model.names.fast}) judged it against its quotes.`
-      : ENGLISH_LABELS.unjudged;
-  return { ...objections, outcome: await publish(ports, draft, new Map([...quotes, ...shownCode]), checkedBy) };
+  const judge = unjudged ? undefined : model?.names.fast;
+  return { ...objections, outcome: await publish(ports, draft, new Map([...quotes, ...shownCode]), judge) };
 }

@@ -4,13 +4,14 @@ import type { PageSpan, Span } from '../../domain/pages.ts';
 import { sum } from '../../domain/usage.ts';
 import { isNavigation, navigationIn } from '../../text/navigation.ts';
 import { splitSentences } from '../../text/sentences.ts';
+import { plainText } from '../../text/text.ts';
 import { wordsAt } from '../findings.ts';
-import type { Passage, RankedPassage } from '../passages.ts';
+import { type Passage, type RankedPassage, textOf } from '../passages.ts';
 import { joined, stretchesOf, widened } from '../whole-passages.ts';
 import { sizeInReply } from './handouts.ts';
 
 /** What a reply of 25,000 characters leaves for its passages. */
-export const PASSAGE_ROOM = 22_000;
+export const PASSAGE_ROOM = 21_000;
 /** A passage that scores less than this share of its search's best is not shown, however much room is left. */
 export const FLOOR = 0.2;
 /** After this many passages that did not fit, the reply counts as full. */
@@ -35,6 +36,10 @@ export function wordingsOf(passage: Passage, documentIds: number[]): (Span & { w
         .slice(0, 10),
     }));
 }
+
+/** All that is left of a passage on some page, such as "Table of Contents". */
+const isStrayLabel = (part: Passage, whole: Passage): boolean =>
+  part.end - part.start < (whole.end - whole.start) / 2 && /^[A-Za-z ]{1,40}$/.test(plainText(textOf(part)));
 
 /** The best of each ranking in turn, then the second best of each, and so on. */
 function* inTurn(rankings: RankedPassage[][]): Generator<RankedPassage> {
@@ -65,7 +70,7 @@ export function selectPassages(
     const whole = widened(match);
     const unwanted = [...shown.filter(({ pageId }) => pageId === page.id), ...navigationIn(page, whole)];
     const isNew = (at: number): boolean => !unwanted.some(({ start, end }) => start <= at && at < end);
-    const parts = stretchesOf(whole, isNew);
+    const parts = stretchesOf(whole, isNew).filter((part) => !isStrayLabel(part, whole));
     const sentences = parts.flatMap((part) => wordingsOf(part, documentIds));
     if (lengthOf(sentences.filter(({ wording }) => said.has(wording))) >= COPY_SHARE * lengthOf(sentences)) continue;
 
