@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { checkStatements, type Quoted, type Statement, screen } from '../../src/checks/statements.ts';
+import { checkStatements, examine, type Quoted, type Statement, screen } from '../../src/checks/statements.ts';
 import { estimateTokens } from '../../src/text/text.ts';
 import { agreeing, scriptedJudge } from './support.ts';
 
@@ -33,6 +33,12 @@ function statement(text: string, cites = '', ...arithmetic: string[]): Statement
   return { text, cited: cites ? cites.split(' ').map((name) => SOURCES[name]) : [], calculations };
 }
 type Row = [text: string, cites: string, ...arithmetic: string[]];
+
+test("the judge is shown a figure's own arithmetic, not a neighbour's that rounds to it", () => {
+  const sums = ['193000 / 58000 = 3.3', '(193000 - 193000 / 10) / 58000 = 3.0'];
+  const { open } = examine(statement('Without a tenth, the ratio is 3.0×.', 'germany britain', ...sums), QUESTION);
+  expect(open.arithmetic).toEqual([sums[1]]);
+});
 
 describe('code alone', () => {
   test.each<Row>([

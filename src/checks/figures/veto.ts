@@ -149,7 +149,9 @@ export function accountForFigures(statement: Reading, { givens, header, workings
     const giving = workings.filter(({ results }) =>
       results.some((result) => atAnyScale(figure, result) || (figure.unit === PERCENT && states(figure, 100 * result))),
     );
-    const sound = giving.find((working) => !faultOf.get(working));
+    // A neighbour's result may round to this figure too: the one that gives it as written comes first.
+    const asWritten = giving.filter(({ results }) => figure.values.some((value) => results.includes(value)));
+    const sound = [...asWritten, ...giving].find((working) => !faultOf.get(working));
     if (sound) {
       computed.set(figure, sound);
       continue;
