@@ -58,13 +58,17 @@ export class Budget {
     return this.#deadlines[stage].signal;
   }
 
-  /** Throws if a search now would be wasted, because nothing is left to read its pages with. */
-  assertResearchGoesOn(): void {
+  /** Starts a search of this price. Throws if it does not fit, or nothing would be left to read its pages with. */
+  async search<T>(usd: number, start: () => Promise<T>): Promise<T> {
+    const amount = { tokens: 0, usd };
+    const isCrowded = (): boolean => this.#exceeded('research', [amount, ...this.#inFlight.values()]) === 'maxCost';
+    while (usd > 0 && this.#inFlight.size > 0 && isCrowded()) await this.#nextToEnd();
     this.deadline('research').throwIfAborted();
     if (this.#researchEnded) throw this.#researchEnded;
-    const exceeded = this.#exceeded('research', [this.#leastNote]);
+    const exceeded = this.#exceeded('research', [amount, this.#leastNote]);
     if (exceeded) throw this.#reached(exceeded);
     if (this.#pages >= this.#limits.maxPages) throw this.#reached('maxPages');
+    return usd > 0 ? this.#hold(amount, start()) : start();
   }
 
   takePage(): void {
@@ -84,15 +88,13 @@ export class Budget {
             const { maxOutputTokens } = fit;
             // Reasoning would use up a cramped reply before the answer starts.
             const effort = maxOutputTokens < request.maxOutputTokens / 2 ? 'low' : request.effort;
-            const reply = model.generate({ ...request, maxOutputTokens, effort }, context);
-            this.#inFlight.set(reply, fit.amount);
-            return reply.finally(() => this.#inFlight.delete(reply));
+            return this.#hold(fit.amount, model.generate({ ...request, maxOutputTokens, effort }, context));
           }
           if (this.#inFlight.size === 0) {
             if (stage === 'research') this.#researchEnded = fit;
             throw fit;
           }
-          await Promise.race([...this.#inFlight.keys()].map((call) => Promise.allSettled([call])));
+          await this.#nextToEnd();
         }
       },
     };
@@ -109,6 +111,15 @@ export class Budget {
 
   close(): void {
     this.#timers.forEach(clearTimeout);
+  }
+
+  #hold<T>(amount: Amount, call: Promise<T>): Promise<T> {
+    this.#inFlight.set(call, amount);
+    return call.finally(() => this.#inFlight.delete(call));
+  }
+
+  #nextToEnd(): Promise<unknown> {
+    return Promise.race([...this.#inFlight.keys()].map((call) => Promise.allSettled([call])));
   }
 
   #fit(

@@ -1,4 +1,5 @@
 // One search: search → read → rank → note.
+
 import { isBudgetReached, noticeOf, type ResearchError } from '../domain/errors.ts';
 import { isUrl } from '../domain/filters.ts';
 import type { Scope } from '../domain/knowledge.ts';
@@ -6,6 +7,7 @@ import type { PageSpan, StoredPage } from '../domain/pages.ts';
 import type { Plan } from '../domain/plan.ts';
 import type { SearchHit, SearchProvider, SearchQuery } from '../domain/providers.ts';
 import type { PlannedSearch, SearchResult } from '../domain/run.ts';
+import { SEARCH_PRICES } from '../domain/search-prices.ts';
 import { sum } from '../domain/usage.ts';
 import { searchIdentity } from '../text/search-identity.ts';
 import { findingOf } from './findings.ts';
@@ -47,22 +49,20 @@ export const webQuery = ({ run, pages }: SearchPorts, text: string): SearchQuery
 });
 
 export function hitsOf(ports: SearchPorts, provider: SearchProvider, text: string): Promise<SearchHit[]> {
-  const { knowledge, pages, budget } = ports;
+  const { knowledge, pages, budget, run } = ports;
   const context = during(ports, 'research');
   const query = webQuery(ports, text);
   const key = JSON.stringify(['search', provider.name, searchIdentity(text), query.mode, query.filters]);
   return ports.exclusively(key, context.signal, async () => {
     const stored = await knowledge.findSearch(provider.name, query, pages.since);
     if (stored) return stored;
-    budget.assertResearchGoesOn();
     let whole = true;
-    const hits = await provider.search(query, {
-      ...context,
-      warn: (warning) => {
-        whole = false;
-        context.warn(warning);
-      },
-    });
+    const warn: typeof context.warn = (warning) => {
+      whole = false;
+      context.warn(warning);
+    };
+    const usd = sum(run.request.search.map((name) => (name === 'knowledge' ? 0 : SEARCH_PRICES[name].usd)));
+    const hits = await budget.search(usd, () => provider.search(query, { ...context, warn }));
     // A provider that failed beside others must be asked again next time.
     if (whole && hits.length > 0) await knowledge.saveSearch(provider.name, query, hits);
     return hits;

@@ -42,6 +42,18 @@ test.each([{ maxTokens: 1000 }, { maxPages: 1 }])('once %o is spent, no further 
   expect(run.queries.length - paid).toBeLessThanOrEqual(0);
 });
 
+test('priced searches that start together stay within maxCost', async () => {
+  const spent = [];
+  const budget = new Budget({ maxCost: 0.1, maxPages: 100 }, () => spent);
+  const search = async () => {
+    await Promise.resolve();
+    spent.push({ kind: 'search', provider: 'exa', item: 'searches', quantity: 1, usd: 0.02 });
+  };
+  const outcomes = await Promise.allSettled(Array.from({ length: 8 }, () => budget.search(0.02, search)));
+  expect(spent).toHaveLength(3);
+  expect(outcomes.filter(({ reason }) => isBudgetReached(reason))).toHaveLength(5);
+});
+
 test('no model is asked for searches that the budget could not pay for', async () => {
   const { callsTo } = await runLoop({ query, depth: 3, maxPages: 2 }, { web });
   expect(callsTo('assess').map(({ schema }) => schema.properties.searches)).toEqual([undefined]);
