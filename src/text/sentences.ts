@@ -17,6 +17,8 @@ const ABBREVIATION =
   /(?<![\p{L}.])(?:Mio|Mrd|Tsd|Mill|mln|mld|млн|млрд|тыс|bzw|ca|Nr|vgl|ggf|inkl|zzgl|sog|Abs|z\. ?B|d\. ?h|u\. ?a)\./gu;
 /** Stops that follow a closed quotation, as in `"Go on." ... Then`, make sentencex panic. */
 const STOPS_AFTER_QUOTATION = /(?<=[.!?。！？]["'”’»«」』] {0,8})[.!?。！？][.!?。！？ ]*/g;
+/** A whole sentence in brackets, which the segmenter would join to the next. */
+const BRACKETED_SENTENCE = /(\(\p{Lu}[^()]{10,600}\p{Ll}{4})([.!?])\)(?= \p{Lu})/gu;
 
 const blank = (hidden: string): string => 'X'.repeat(hidden.length);
 
@@ -27,6 +29,7 @@ const masked = (text: string): string =>
     .replace(LINK_TARGET, blank)
     .replace(/`[^`]{1,200}`|[\ud800-\udfff]+/g, blank)
     .replace(ABBREVIATION, blank)
+    .replace(BRACKETED_SENTENCE, '$1)$2')
     .replace(STOPS_AFTER_QUOTATION, (stops) => ' '.repeat(stops.length))
     .replace(/([.!?])([*_]{1,3}|(?:\[\^?\w{1,8}\]){1,9})(?= |$)/g, (_, stop, closer) => `${blank(closer)}${stop}`);
 

@@ -18,6 +18,11 @@ test('an abbreviated scale does not end a sentence', () => {
   ]);
 });
 
+test('a sentence in brackets ends there, and an aside does not', () => {
+  expect(sentencesOf('(You need no backup of the standby.) Slots are not copied.')).toHaveLength(2);
+  expect(sentencesOf('Acme (Holdings of the U.S.) Limited paid.')).toHaveLength(1);
+});
+
 test("a footnote's marker stays with its sentence", () => {
   expect(sentencesOf('Entry is free.[^1] Meals are not.')).toEqual(['Entry is free.[^1]', 'Meals are not.']);
 });

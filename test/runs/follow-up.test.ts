@@ -90,6 +90,13 @@ test('a document that is given again replaces its old version, with the findings
   expect(next.learnings.map(({ quote }) => quote)).toEqual([SECRET.replace('Marmalade', 'Quince')]);
 });
 
+test('a new document is read, though the follow-up asks only for a form', async () => {
+  const app = await start();
+  const first = await app.ask();
+  const next = await app.ask({ query: 'Make it a table', followUp: first.runId, attachments });
+  expect(next.learnings.map(({ quote }) => quote)).toContain(SECRET);
+});
+
 test('a report on private text informs its follow-ups, and theirs, and none of their web queries', async () => {
   const app = await start();
   let { runId } = await app.ask({ attachments });
