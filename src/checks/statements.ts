@@ -83,7 +83,7 @@ export function examine({ text, cited, paragraph, calculations = [] }: Statement
     ...(lifted ? [LIFTED] : []),
     ...(worked ? [`The source does not give ${worked} as such: work it out.`] : []),
   ];
-  const arithmetic = [...new Set([...computed.values()].map(({ shown }) => shown))];
+  const arithmetic = [...new Set(computed.map(({ shown }) => shown))];
   return { verbatim: false, veto, lifted, open: { ...open, hints, arithmetic } };
 }
 

@@ -38,6 +38,9 @@ test("the judge is shown a figure's own arithmetic, not a neighbour's that round
   const sums = ['193000 / 58000 = 3.3', '(193000 - 193000 / 10) / 58000 = 3.0'];
   const { open } = examine(statement('Without a tenth, the ratio is 3.0×.', 'germany britain', ...sums), QUESTION);
   expect(open.arithmetic).toEqual([sums[1]]);
+  const equals = ['193000 / 58000 = 3.3', '(193000 - 1000) / 58000 = 3.3'];
+  const ratio = statement('The ratio is 3.3×.', 'germany britain', ...equals);
+  expect(examine(ratio, QUESTION).open.arithmetic).toEqual(equals);
 });
 
 describe('code alone', () => {

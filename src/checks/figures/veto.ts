@@ -16,9 +16,9 @@ export interface FigureBasis {
 
 export interface FigureAccount {
   veto?: string;
-  /** The figures that shown arithmetic gives. */
-  computed: Map<Figure, Working>;
-  /** Those that are not given, but that one step of arithmetic could give. */
+  /** The shown arithmetic that gives its figures. */
+  computed: Working[];
+  /** Figures that are not given, but that one step of arithmetic could give. */
   derived: Figure[];
 }
 
@@ -141,7 +141,7 @@ export function accountForFigures(statement: Reading, { givens, header, workings
     return false;
   }
 
-  const computed = new Map<Figure, Working>();
+  const computed: Working[] = [];
   const derived: Figure[] = [];
   for (const figure of statement.figures) {
     if (givens.some((given) => isGiven(figure, given))) continue;
@@ -149,11 +149,11 @@ export function accountForFigures(statement: Reading, { givens, header, workings
     const giving = workings.filter(({ results }) =>
       results.some((result) => atAnyScale(figure, result) || (figure.unit === PERCENT && states(figure, 100 * result))),
     );
-    // A neighbour's result may round to this figure too: the one that gives it as written comes first.
-    const asWritten = giving.filter(({ results }) => figure.values.some((value) => results.includes(value)));
-    const sound = [...asWritten, ...giving].find((working) => !faultOf.get(working));
-    if (sound) {
-      computed.set(figure, sound);
+    const sound = giving.filter((working) => !faultOf.get(working));
+    if (sound.length > 0) {
+      // Another sentence's result may round to this figure, or equal it. Of equals, the judge is shown all.
+      const asWritten = sound.filter(({ results }) => figure.values.some((value) => results.includes(value)));
+      computed.push(...(asWritten.length > 0 ? asWritten : sound));
       continue;
     }
     const wrong = giving.find(({ error }) => error);
