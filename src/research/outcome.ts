@@ -123,11 +123,11 @@ export function endWithoutEvidence(
     return { ...emptyOutcome('partial', { code: shortfall.code, message }), ...rest };
   }
   const searches = record.nodes.filter(isQuery);
-  const tried = searches.length > 0 ? ` Queries tried: ${namesOf(searches)}.` : '';
+  const tried = searches.length > 0 ? `\n\nQueries tried: ${namesOf(searches)}.` : '';
   const advice = plan.questions.flatMap(({ missing }) => missing || []).join(' ');
   const read = named(evidence.sources.map(({ title }) => title));
   const message = read
-    ? `The sources do not answer this question: no evidence was found in the ${counted(evidence.sources.length, 'page')} read. ${advice || 'Reword it, or add other sources.'}${tried} Pages read: ${read}.`
+    ? `The sources do not answer this question: no evidence was found in the ${counted(evidence.sources.length, 'page')} read. That does not show that no other source has it.\n\n${advice || 'Reword it, or add other sources.'}${tried}\n\nPages read, none of which bore on it: ${read}.`
     : `No evidence was found. ${likelyCause(ports)}${tried}`;
   return { ...emptyOutcome('no-evidence', { code: 'no-evidence', message }), ...rest };
 }

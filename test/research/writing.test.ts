@@ -247,7 +247,7 @@ describe("the assessor's advice on what is missing", () => {
   ])('“%s” is checked before it is printed, in a report and in place of one', async (advice, isPrinted) => {
     const answers = { assess: advising(advice), judge: refusing(/bankrupt/) };
     const { error } = await answer({ ...answers, note: () => ({ findings: [] }) });
-    expect(error.message).toMatch(/^The sources do not answer.*Queries tried: “Skerry.*Pages read: “Skerry/);
+    expect(error.message).toMatch(/^The sources do not answer.*Queries tried: “Skerry.*Pages read.*: “Skerry/s);
     expect([(await answer(answers)).report, error.message].map((text) => text.includes(advice))).toEqual([
       isPrinted,
       isPrinted,

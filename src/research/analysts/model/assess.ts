@@ -17,7 +17,7 @@ Rule on every sub-question, with the findings that bear on it most:
 - answered: the evidence lets you give a good answer. Do not hold out for minor detail. In the user's own documents, a clear absence is an answer too.
 - partial: a main part of it is still missing.
 - open: nothing answers it yet. A search that is under way will report later: do not repeat it.
-Unless it is answered, tell the reader in "missing", in one or two short sentences of the sub-question's language, what is lacking, and where or how they could best find out, or what could stand in for it. Word that as advice, not as fact.`;
+Unless it is answered, tell the reader in "missing", in one or two short sentences of the sub-question's language, what is lacking, and where or how they could best find out, or what could stand in for it. If it may be published nowhere, add why, and the limits of the stand-in. Word that as advice, not as fact.`;
 
 const NEXT_ROUND = `Spend the next round's searches only on what is missing, the weightiest first: a sub-question not yet searched for, a name or mechanism that the findings mention but do not explain, or evidence against. Never reword a search that worked; replace one that failed by a different angle, such as a proxy or the local language, once. Return none when all is answered, or when the sources plainly do not have it. ${QUERY_RULES}`;
 const MAY_ADD = `Add a sub-question only if the findings raise something that would change the answer. It takes the next free number.`;
