@@ -46,7 +46,11 @@ describe.skipIf(!executablePath)('in a browser', () => {
       await page.locator('[name=columns]').fill('monthly price\tbackups');
       await send();
 
-      await page.getByRole('cell', { name: '22 crowns' }).click({ position: { x: 4, y: 4 } });
+      const cell = page.getByRole('cell', { name: '22 crowns' });
+      // The table shows before the script that answers a click has run.
+      await cell.waitFor();
+      await page.waitForLoadState();
+      await cell.click({ position: { x: 4, y: 4 } });
       expect(await page.locator('#panel mark').textContent()).toBe('The monthly price of Birchley is 22 crowns.');
       expect(await page.getByRole('cell', { name: 'not found' }).count()).toBe(1);
       const [download] = await Promise.all([
