@@ -171,6 +171,13 @@ describe('submitting', () => {
     });
   });
 
+  test('a point that a later section makes again is a doubt, and the summary may repeat it', async () => {
+    const { runId } = await start(['ticket']);
+    const said = 'Residents pay 30 crowns. [S3]';
+    const { doubts } = await me.submit(runId, `# Ferry\n\n${said}\n\n## Fares\n\n${said}\n\n## Locals\n\n${said}`);
+    expect(doubts).toMatchObject([{ reason: expect.stringContaining('already cited under “Fares”') }]);
+  });
+
   test('an honest report is stored, says who wrote and checked it, and can be replaced and refreshed', async () => {
     const found = await start(['ticket', 'cabin']);
     const { runId } = found;

@@ -4,7 +4,7 @@ import { type Notice, noticeOf, usageError } from '../../domain/errors.ts';
 import type { Objection } from '../../domain/guided.ts';
 import { hashOf } from '../../domain/hash.ts';
 import type { StoredPage } from '../../domain/pages.ts';
-import type { Statement } from '../../domain/report.ts';
+import type { Report, Statement } from '../../domain/report.ts';
 import { emptyOutcome, type Outcome } from '../../domain/result.ts';
 import type { Finding } from '../../domain/run.ts';
 import { summariseUsage } from '../../domain/usage.ts';
@@ -12,6 +12,7 @@ import { composeReport } from '../../report/compose.ts';
 import { filled } from '../../report/labels.ts';
 import { blocksIn, idsIn, renumbered, statementsOf } from '../../report/structure.ts';
 import { labelsMatching } from '../../report/translations.ts';
+import { formOf } from '../../text/context.ts';
 import { plainText } from '../../text/text.ts';
 import { stagesOf } from '../analysts/model/stages.ts';
 import { evidenceOf, numberFindings, placeKey, publicLearnings, verbatimFinding } from '../findings.ts';
@@ -112,6 +113,22 @@ function objectionsTo(
   return { faults, doubts };
 }
 
+/** A statement that cites only what earlier sections did is likely to repeat them. A row's figures may be used anywhere. */
+function repeatsIn({ sections }: Report, quotes: Map<number, Cited>): Objection[] {
+  const isRow = (cited?: Cited): boolean => cited !== undefined && formOf(cited.page, cited) === 'rows';
+  const firstUnder = new Map<number, Statement>();
+  return sections.flatMap(({ heading, blocks }) =>
+    blocks.flatMap(statementsOf).flatMap(({ text, ids }) => {
+      for (const id of ids) if (!firstUnder.has(id)) firstUnder.set(id, heading);
+      const [earlier] = ids.flatMap((id) => firstUnder.get(id) ?? []);
+      const isOld = (id: number): boolean => firstUnder.get(id) !== heading && !isRow(quotes.get(id));
+      if (!earlier || !ids.every(isOld)) return [];
+      const reason = `Its source is already cited under “${plainText(earlier.text)}”. If the point is the same, keep it in one place.`;
+      return { text: plainText(text), quote: '', reason };
+    }),
+  );
+}
+
 /** The cited sentences become the run's findings, and the report is composed as any other. */
 async function publish(
   ports: CallPorts,
@@ -168,6 +185,7 @@ export async function reviewReport(ports: CallPorts, draft: Draft): Promise<Revi
   });
   const rulings = await checkDraft(draft, { quoteOf: (id) => quotes.get(id), checker });
   const objections = objectionsTo(rulings, quotes, run.request.query);
+  objections.doubts.unshift(...repeatsIn(draft.report, quotes));
   if (unjudged)
     context.warn({ code: 'not-judged', message: `The report passed code's checks only. ${unjudged.message}` });
   if (objections.faults.length > 0) return objections;
