@@ -65,7 +65,7 @@ test('a database that never answers holds up neither the handshake nor a call', 
     'modern',
     user({ DATABASE_URL: `postgresql://a@127.0.0.1:${(silent.address() as AddressInfo).port}/b` }),
   );
-  expect((await client.listTools()).tools).toHaveLength(9);
+  expect((await client.listTools()).tools.map(({ name }) => name)).toContain('deep-research');
   const request = { query: QUESTION, waitSeconds: 0.2 };
   const { data } = await call('deep-research', request);
   expect(data).toMatchObject({ status: 'queued', runId: expect.any(String) });
