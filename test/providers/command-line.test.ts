@@ -46,7 +46,9 @@ test.each([
 ])('the back end %s answers from a search of %s', async (backend, search) => {
   const { code, result } = await ask('--backend', backend, '--search', search);
   expect({ code, ...result }).toMatchObject({ code: 0, status: 'completed', error: null });
-  expect(result.report).toMatch(/^\[\^\d+\]: “.+” — \[.+\]\(http:\/\/127/m);
+  // A digest's text is the quote, so its footnote does not repeat it.
+  const quote = backend === 'none' ? '' : '“.+” — ';
+  expect(result.report).toMatch(new RegExp(String.raw`^\[\^\d+\]: ${quote}\[.+\]\(http://127`, 'm'));
   const billed = result.usage.costBreakdown.map(({ provider }: { provider: string }) => provider);
   expect(billed).toEqual(expect.arrayContaining([backend, search].filter((name) => name !== 'none')));
   expect(result.relatedQuestions.length).toBeGreaterThan(0);
