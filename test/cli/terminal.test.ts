@@ -39,7 +39,7 @@ test.skipIf(!tmux)('a person is asked first, watches the tree, and confirms befo
   let searches = 0;
   const later = hold(({ service }) => service === 'search' && ++searches > 2);
   type('Only 2025');
-  await see(/├─ ✓ .* findings?\n│ {2}└─ /);
+  await see(/◐ .*\n├─ ✓ .* findings?\n└─ /);
   expect(doubles.served('model').some(({ input }) => input.includes('Only 2025'))).toBe(true);
   later.release();
   await see(/Run \w+ completed.*\n(.*\n)?Saved /);
