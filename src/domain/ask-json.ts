@@ -76,3 +76,6 @@ export function askJson<Value>(
 /** Asks for prose. The reply has text, but may have been cut short. */
 export const askText = (model: LanguageModel, request: ModelRequest, context: CallContext): Promise<ModelReply> =>
   askUntilUsable(model, request, context, (value) => ({ value }));
+
+/** Lines of text, which a model may also send as a list, or leave out. */
+export const textLines = z.preprocess((value) => [value ?? ''].flat().join('\n'), z.string());

@@ -66,3 +66,11 @@ export const unlessLost =
     if (context.signal.aborted || !(costsOneStep(error) || isBudgetReached(error))) throw error;
     return handle(error);
   };
+
+/** Every part is stored before an error that ends the run is thrown. */
+export async function together<Parts extends Promise<unknown>[]>(
+  ...parts: Parts
+): Promise<{ [At in keyof Parts]: Awaited<Parts[At]> }> {
+  await Promise.allSettled(parts);
+  return Promise.all(parts);
+}

@@ -22,7 +22,7 @@ import { endWithoutEvidence, endWithReport, type Loss } from './outcome.ts';
 import { RunPages } from './pages.ts';
 import { Passages } from './passages.ts';
 import { assess, makePlan, type Planned, searchesInRound, storedPlan, withFindings } from './plan.ts';
-import { during, judgesOf, type Ports, remembered, unlessLost } from './ports.ts';
+import { during, judgesOf, type Ports, remembered, together, unlessLost } from './ports.ts';
 import { awaitApproval, reviewedPlan } from './review.ts';
 import { Rounds } from './rounds.ts';
 import { readNamedPages, searchesOfLateDocuments } from './seeds/documents.ts';
@@ -138,14 +138,6 @@ const embedFindings = (ports: Ports): Promise<void> =>
   ports.knowledge
     .embedFindings(ports.run.id, during(ports, 'report'))
     .catch(unlessLost(ports, ({ message }) => ports.context.warn({ code: 'embedding-failed', message })));
-
-/** Every part is stored before an error that ends the run is thrown. */
-async function together<Parts extends Promise<unknown>[]>(
-  ...parts: Parts
-): Promise<{ [At in keyof Parts]: Awaited<Parts[At]> }> {
-  await Promise.allSettled(parts);
-  return Promise.all(parts);
-}
 
 export async function research(ports: Ports, losses: Loss[] = []): Promise<Outcome> {
   const { run, model } = ports;

@@ -365,3 +365,43 @@ test('a page at four addresses is one source', async () => {
     [],
   ]);
 });
+
+describe('a point that two sections make', () => {
+  const AGAIN = 'Wind, at 120 euros per megawatt-hour, suits a tight budget';
+  const draft = `# Costs\n\n## Prices\n\n${WIND} [F3]\n\n## Choice\n\n${COST} [F1] ${AGAIN} [F3].\n\n## SUMMARY\n\n${WIND} [F3]`;
+  const naming = (lines) => () => ({ repeats: lines });
+  const choiceIn = ({ report }) => bodyOf(report).split('## Choice')[1].trim();
+  const stepsOf = ({ calls }) => calls.map(({ step }) => step);
+
+  test('is cut back by the revision, which is not paid to read the quotes again, and is no fault', async () => {
+    const run = await writing(draft, { repeats: naming('s3 repeats s1'), revise: () => ({ r1: 'So buy wind.' }) });
+    expect([choiceIn(run), codesOf(run)]).toEqual([`${COST}[^2] So buy wind.`, []]);
+    expect(run.calls.find(({ step }) => step === 'revise').input).not.toContain(TIDAL);
+  });
+
+  test.each([
+    ['the revision is lost', { revise: down }],
+    ['its shorter form fails the check', { revise: () => ({ r1: 'Wind costs 7 euros [F3]. So buy it.' }) }],
+    ['the reading for repeats is lost', { repeats: down }],
+    ['the ids named are unknown', { repeats: naming('s9 repeats s1\ns3 repeats s3'), revise: () => ({ r1: '' }) }],
+  ])('stays as it was written if %s', async (_, answers) => {
+    const run = await writing(draft, { repeats: naming('s3 repeats s1'), ...answers });
+    expect([choiceIn(run), codesOf(run)]).toEqual([`${COST}[^2] ${AGAIN}.[^1]`, []]);
+  });
+
+  test('keeps one home when each mention is said to repeat the other', async () => {
+    const repeats = naming(['s3 repeats s1', 's1 repeats s3']);
+    const run = await writing(draft, { repeats, revise: () => ({ r1: '', r2: '' }) });
+    expect([choiceIn(run), run.report.includes(`## Prices\n\n${WIND}`)]).toEqual([`${COST}[^2]`, true]);
+  });
+
+  test('is not looked for at low effort, or with a budget that the check needs', async () => {
+    const options = [{}, { effort: 'low' }, { maxTokens: 9000 }];
+    const runs = await Promise.all(options.map((one) => writing(draft, { note: undefined }, one)));
+    expect(runs.map((run) => stepsOf(run).filter((step) => /write|repeats/.test(step)))).toEqual([
+      ['write', 'repeats'],
+      ['write'],
+      ['write'],
+    ]);
+  });
+});

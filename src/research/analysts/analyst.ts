@@ -105,13 +105,20 @@ export interface Manuscript extends Draft {
   cut: boolean;
 }
 
+export interface Flagged {
+  statement: Statement;
+  reason: string;
+}
+
 export interface Shortfalls {
-  faults: { statement: Statement; reason: string }[];
+  faults: Flagged[];
+  /** Sound, but said elsewhere. The reason quotes where. */
+  repeats: Flagged[];
   missing: string[];
 }
 
 export interface Revision {
-  /** For each fault, in order. None removes the statement. */
+  /** For each fault and then each repeat, in order. None removes the statement. */
   replacements: Statement[][];
   addition?: Report;
   calculations: Calculation[];
@@ -127,6 +134,7 @@ export interface Analyst {
   assess(request: AssessRequest): Promise<Assessment>;
   /** A manuscript is checked. A report made of nothing but `quotes` blocks has no words of its own to check. */
   write(commission: Commission): Promise<Manuscript | { digest: Report }>;
+  findRepeats?(manuscript: Manuscript): Promise<Flagged[]>;
   revise?(commission: Commission, manuscript: Manuscript, shortfalls: Shortfalls): Promise<Revision>;
   translate?(language: string): Promise<Labels>;
   /** Its view of the pages once it has seen them all, by page id. This replaces that of the notes. */

@@ -7,10 +7,10 @@ import type { Outcome } from '../../domain/result.ts';
 import type { StoredSearch } from '../../domain/run.ts';
 import { literal } from '../../report/inline.ts';
 import { blocksIn, idsIn, renumbered, replaceStatements, uncited } from '../../report/structure.ts';
-import type { Commission, Manuscript } from '../analysts/analyst.ts';
+import type { Commission, Flagged, Manuscript } from '../analysts/analyst.ts';
 import type { Citable, Evidence } from '../findings.ts';
 import type { Loss } from '../outcome.ts';
-import { type Ports, remembered, unlessLost } from '../ports.ts';
+import { type Ports, remembered, together, unlessLost } from '../ports.ts';
 import { type Checker, checkDraft, citeCode } from './check.ts';
 import { citablesOf } from './citables.ts';
 import type { Draft } from './draft.ts';
@@ -42,7 +42,7 @@ export interface Written {
   fields?(numbersOf: (ids: number[]) => number[]): Pick<Outcome, 'table' | 'data' | 'basis'>;
 }
 
-const failedIn = (rulings: Map<Statement, Ruling>): { statement: Statement; reason: string }[] =>
+const failedIn = (rulings: Map<Statement, Ruling>): Flagged[] =>
   [...rulings].flatMap(([statement, ruling]) => (ruling.passed ? [] : { statement, reason: ruling.reason }));
 
 function lackingIn(report: Report, { deliverables }: Plan): Deliverable[] {
@@ -88,6 +88,22 @@ export function checkerOf(ports: Ports, onUnjudged: (cause: Notice) => void): Ch
   };
 }
 
+async function repeatsIn(ports: Ports, manuscript: Manuscript): Promise<Flagged[]> {
+  const repeats = await ports.analyst.findRepeats?.(manuscript).catch(
+    unlessLost(ports, (error) => {
+      ports.context.log.warn({ reason: error.message }, 'the draft was not read for repeats');
+      return [];
+    }),
+  );
+  return repeats ?? [];
+}
+
+/** A sentence that passed is never lost to its shortening: it takes the place of a shorter one that failed. */
+function failedCutsUndone(cuts: Map<Statement, Statement[]>, failed: Set<Statement>): Map<Statement, Statement[]> {
+  const spoilt = [...cuts].filter(([, shorter]) => shorter.some((one) => failed.has(one)));
+  return new Map(spoilt.flatMap(([whole, shorter]) => shorter.map((one, at) => [one, at === 0 ? [whole] : []])));
+}
+
 async function checkAndRevise(ports: Ports, commission: Commission, manuscript: Manuscript): Promise<Written> {
   const { analyst, context } = ports;
   const { plan, citables } = commission;
@@ -98,15 +114,19 @@ async function checkAndRevise(ports: Ports, commission: Commission, manuscript: 
   };
   // A plan that its user wrote or approved stands as it is.
   const questions = plan.isFixed ? [] : plan.questions.map(({ text }) => uncited(literal(text)));
-  const rulings = await checkDraft(manuscript, { ...options, besides: questions });
+  const [rulings, repeated] = await together(
+    checkDraft(manuscript, { ...options, besides: questions }),
+    repeatsIn(ports, manuscript),
+  );
   const asides = new Set([...questions, ...manuscript.report.relatedQuestions]);
   const faults = failedIn(rulings).filter(({ statement }) => !asides.has(statement));
+  const repeats = repeated.filter(({ statement }) => rulings.get(statement)?.passed);
   const missing = missingFrom(manuscript.report, plan);
-  context.log.debug({ statements: rulings.size, faults, missing }, 'checked the draft');
+  context.log.debug({ statements: rulings.size, faults, repeats, missing }, 'checked the draft');
 
   const revision =
-    faults.length + missing.length > 0 && !unjudged
-      ? await analyst.revise?.(commission, manuscript, { faults, missing }).catch(
+    faults.length + repeats.length + missing.length > 0 && !unjudged
+      ? await analyst.revise?.(commission, manuscript, { faults, repeats, missing }).catch(
           unlessLost(ports, (error) => {
             context.log.warn({ reason: error.message }, 'no revision, so the faulty statements are dropped');
             return undefined;
@@ -114,7 +134,10 @@ async function checkAndRevise(ports: Ports, commission: Commission, manuscript: 
         )
       : undefined;
   const replacements = new Map(faults.map(({ statement }, at) => [statement, revision?.replacements[at] ?? []]));
-  const mended = replaceStatements(manuscript.report, (statement) => replacements.get(statement) ?? [statement]);
+  const cuts = new Map(
+    repeats.map(({ statement }, at) => [statement, revision?.replacements[faults.length + at] ?? [statement]]),
+  );
+  const mended = replaceStatements(manuscript.report, (one) => replacements.get(one) ?? cuts.get(one) ?? [one]);
   const added = revision?.addition;
   const revised: Draft = {
     report: {
@@ -126,7 +149,8 @@ async function checkAndRevise(ports: Ports, commission: Commission, manuscript: 
   };
   const again = await checkDraft(revised, { ...options, settled: rulings });
   const failed = new Set([...failedIn(rulings), ...failedIn(again)].map(({ statement }) => statement));
-  const checked = replaceStatements(revised.report, (statement) => (failed.has(statement) ? [] : [statement]));
+  const undone = failedCutsUndone(cuts, failed);
+  const checked = replaceStatements(revised.report, (one) => undone.get(one) ?? (failed.has(one) ? [] : [one]));
   // An agent may act on a related question, so one that no judge saw is not offered.
   if (unjudged) checked.relatedQuestions = [];
   citeCode(
@@ -134,7 +158,8 @@ async function checkAndRevise(ports: Ports, commission: Commission, manuscript: 
     citables.flatMap(({ form, quote }, at) => (form === 'code' ? { id: at + 1, quote } : [])),
   );
 
-  const dropped = [...replacements.values()].filter((words) => words.length === 0).length + failedIn(again).length;
+  const failedAgain = failedIn(again).filter(({ statement }) => !undone.has(statement));
+  const dropped = [...replacements.values()].filter((words) => words.length === 0).length + failedAgain.length;
   return {
     report: renumbered(checked, (id) => citables[id - 1] && id),
     citables,

@@ -13,6 +13,7 @@ export function stepOf({ service, schema }: Call) {
     rulings: 'assess',
     s1: 'judge',
     pair1: 'compare',
+    repeats: 'repeats',
     sections: 'outline',
     r1: 'revise',
     addition: 'revise',

@@ -6,6 +6,7 @@ import { dataClerk } from './data.ts';
 import { type Desk, EFFORTS } from './desk.ts';
 import { note } from './note.ts';
 import { plan } from './plan.ts';
+import { findRepeats } from './repeats.ts';
 import { tableClerk } from './table.ts';
 import { translate } from './translate.ts';
 import { revise, write } from './write.ts';
@@ -36,6 +37,7 @@ export function createModelAnalyst({
     note: (request) => note(desk, request),
     assess: (request) => assess(desk, request),
     write: (commission) => write(desk, commission),
+    findRepeats: (manuscript) => findRepeats(desk, manuscript),
     revise: (...draft) => revise(desk, ...draft),
     translate: (language) => translate(desk, language),
   };

@@ -23,14 +23,14 @@ const SYSTEM = `You are a senior analyst. You write Markdown reports for a capab
 
 Think before you write: what is the answer, what decides it, and what would this reader regret not knowing?
 - Answer every part of the question, and hand over every deliverable. Commit to a position, give the reasons that decide it, and say what would change it.
-- Go beyond retelling. Explain the mechanism behind each deciding point, set the options against each other, and apply it all to the reader's own situation and numbers. Spell out the working of the figures that decide. Give every figure, and above all one that you adjust, beside its earlier value on the same footing, for each option alike; where the adjustment turns a trend round, say in one sentence from what to what it moved. With each risk, give its remedy and what that costs. A course that you recommend can be followed as written, and has a way back.
+- Go beyond retelling. Explain the mechanism behind each deciding point, set the options against each other, and apply it all to the reader's own situation and numbers. Spell out the working of the figures that decide. Give every figure, and above all one that you adjust, beside its earlier value on the same footing, for each option alike; where the adjustment turns a trend round, say in one sentence from what to what it moved. With each risk, give its remedy and what that costs. A course that you recommend can be followed as written, and has a way back. Add what a seasoned practitioner would warn of though no quote covers it, as a thing to do, test or ask, and not as a fact.
 - Rank. Put the weightiest first, give it room, and leave out tangents however well sourced. A few points explained beat many listed. Prefer newer sources and those of more weight (never state a weight), and say where sources conflict.
 - Call something missing only after looking through all the quotes. Where a gap matters, do not just name it: say what you would assume, as an assumption, and how the reader can check.
 - Compare options in a table, on the points that decide, in short, parallel cells with the figures that you trust most. Write connected, plain, exact prose in short paragraphs, under headings that say something.
-- Give each point one home. The text never restates a cell, and what needs a paragraph gets no cell. Only the summary says a point again, and what the plan marks as partial or open is printed for you. Before you answer, strike every other second mention. Do not talk about quotes, findings or this process.
+- Give each point one home. The text never restates a cell, and what needs a paragraph gets no cell. Only the summary says a point again. It carries the recommendation and its reasons, so no section argues for that anew: a section on what to do gives steps. What the plan marks as partial or open is printed for you. Before you answer, strike every other second mention. Do not talk about quotes, findings or this process.
 
 Every sentence and table cell is checked on its own:
-- One that states a fact about the world ends with the ids of the fewest quotes that give all of it, like [F3] or [F3][F7], also in the summary, and each time that it comes up. Keep their conditions and hedges. Your own knowledge is not evidence.
+- One that states a fact about the world ends with the ids of the fewest quotes that give all of it, like [F3] or [F3][F7], also in the summary, and each time that it comes up. Split a sentence that would need more than two, or say less in it. Keep their conditions and hedges. Your own knowledge is not evidence.
 - Your own reasoning needs no id, and is shown to the reader as yours: advice, a judgement, an assumption that you state as one, a worked example, a remark on what the sources leave open. Put it in sentences of its own, and bring in no new fact through it.
 - Give figures at their true scale: 1,250 under "in thousands" is 1.25 million. Follow a figure that you computed with its arithmetic, which the reader will not see: 40% cheaper {{(50-30)/50*100 = 40}} [F2][F5].
 - You may write code of your own, in a fenced block. Make it follow your own advice. It does not count as words, and will be labelled as yours, so do not label it.
@@ -190,31 +190,38 @@ export async function write(desk: Desk, commission: Commission): Promise<Manuscr
 
 const REVISE = `These statements of your report failed the check. For each, return the words to stand in its place: corrected, cut back to what its quotes say, or with the ids that do bear it out. Keep its point wherever the evidence allows, and make it fit between its neighbours; a table cell stays a cell. Return "" only to delete it.`;
 
+const TIGHTEN = `These sentences of your report say again what it says elsewhere. For each, return only what it adds, with its ids, as a sentence that fits between its neighbours and names the earlier point in no more than a word or two; or "" if it adds nothing, and the next sentence still reads well. Bring in no new fact.`;
+
 /** The reviser sees the whole report, and returns only what changes. */
 export async function revise(
   desk: Desk,
   commission: Commission,
   { markdown }: Manuscript,
-  { faults, missing }: Shortfalls,
+  { faults, repeats, missing }: Shortfalls,
 ): Promise<Revision> {
   const { report } = desk.stages;
-  const listed = faults.map(({ statement: { text, ids }, reason }, at) => {
-    return `r${at + 1}: ${text} ${ids.map((id) => `[${ID_LETTER}${id}]`).join('')}\n  Fault: ${oneLine(reason)}`;
+  const flagged = [...faults, ...repeats];
+  const listed = flagged.map(({ statement: { text, ids }, reason }, at) => {
+    const cited = ids.map((id) => `[${ID_LETTER}${id}]`).join('');
+    return `r${at + 1}: ${text} ${cited}\n  ${at < faults.length ? 'Fault' : 'Repeats'}: ${oneLine(reason)}`;
   });
   const task = joined(
     tagged('draft', markdown),
-    faults.length > 0 && `${tagged('faults', listed.join('\n'))}\n${REVISE}`,
+    faults.length > 0 && `${tagged('faults', listed.slice(0, faults.length).join('\n'))}\n${REVISE}`,
+    repeats.length > 0 && `${tagged('repeats', listed.slice(faults.length).join('\n'))}\n${TIGHTEN}`,
     missing.length > 0 &&
       `The report lacks: ${JSON.stringify(missing)}. In "addition", write that alone, under a "## " heading. A summary goes under "## ${MARKS.summary}".`,
   );
-  const fields = [...faults.map((_, at) => `r${at + 1}`), ...(missing.length > 0 ? ['addition'] : [])];
+  const fields = [...flagged.map((_, at) => `r${at + 1}`), ...(missing.length > 0 ? ['addition'] : [])];
   const schema = z.object(Object.fromEntries(fields.map((field) => [field, z.string().catch('')])));
   const reply = await remembered(desk, 'revision', task, () => {
-    const prompt = joined(opening(desk, commission, fitted(desk, commission).quotes), task);
-    const call = mainCall(desk.run, report, 200 * faults.length + 2000 * missing.length);
+    // Cutting needs no evidence.
+    const quotes = faults.length + missing.length > 0 ? fitted(desk, commission).quotes : [];
+    const prompt = joined(opening(desk, commission, quotes), task);
+    const call = mainCall(desk.run, report, 200 * flagged.length + 2000 * missing.length);
     return askJson(report.model, { ...call, system: SYSTEM, prompt, schema }, report.context);
   });
-  const replacements = faults.map((_, at) => parseReplacement(reply[`r${at + 1}`] ?? '', ID_LETTER));
+  const replacements = flagged.map((_, at) => parseReplacement(reply[`r${at + 1}`] ?? '', ID_LETTER));
   const addition = parseDraft(reply.addition ?? '', ID_LETTER);
   return {
     replacements: replacements.map(({ statements }) => statements),
