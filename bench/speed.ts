@@ -73,6 +73,17 @@ async function measureEach(flags: string[], latency: Latency, count = QUESTIONS,
   return runs;
 }
 
+/** The double always wants more research. With this, its planner finds that the earlier report is enough. */
+const earlierSuffices: Script = (call) =>
+  stepOf(call) === 'plan' ? { json: { research: 'none', subQuestions: ['The main points'] } } : undefined;
+
+async function measureFollowUp(): Promise<Measured> {
+  const database = await freshDatabase();
+  const { result } = await measure(questions[0] ?? '', tree(3), 'none', database);
+  const flags = ['--follow-up', result.runId];
+  return measure('Make it shorter.', flags, 'typical', database, earlierSuffices).finally(database.close);
+}
+
 /** From the end backwards: each step is the last call to finish before the next one began. */
 function criticalPath({ calls, start, end }: Measured): object[] {
   const path: object[] = [];
@@ -116,6 +127,7 @@ const typical = await measureEach(tree(3), 'typical');
 const instant = await measureEach(tree(3), 'none');
 const low = await measureEach([...tree(3), '--effort', 'low'], 'typical');
 const answered = await measureEach(tree(3), 'typical', QUESTIONS, answeredAtOnce);
+const followUp = await measureFollowUp();
 const [largest] = (await measureEach([...tree(5), '--max-pages', '1000'], 'none', 1)) as [Measured];
 const average = (runs: Measured[], of: (run: Measured) => number): number => Number(mean(runs.map(of)).toFixed(1));
 const scrapesOf = ({ calls }: Measured): string[] =>
@@ -131,6 +143,7 @@ console.table({
   'Input tokens': Math.round(average(typical, ({ result }) => result.usage.inputTokens)),
   'Wall time at low effort': seconds(average(low, ({ start, end }) => end - start)),
   'Answered in the first round': `${seconds(average(answered, ({ start, end }) => end - start))}, ${average(answered, ({ result }) => result.usage.searches)} searches`,
+  'A follow-up that needs no search': `${seconds(followUp.end - followUp.start)}, ${followUp.result.usage.searches} searches, ${scrapesOf(followUp).length} pages`,
   'Input tokens at low effort': Math.round(average(low, ({ result }) => result.usage.inputTokens)),
   'Pages scraped': average(typical, (run) => scrapesOf(run).length),
   'Pages scraped twice': average(typical, (run) => scrapesOf(run).length - new Set(scrapesOf(run)).size),

@@ -95,12 +95,12 @@ function sourceLine(source: Source, labels: Labels): string {
 
 const retraction = ({ retracted }: Source, labels: Labels): string => (retracted ? `**${labels.retracted}:** ` : '');
 
-function sourceList(sources: Source[], labels: Labels): string {
+function sourceList(sources: Source[], labels: Labels, note?: string): string {
   const groups = TIERS.map((tier) => {
     const lines = sources.filter((source) => source.tier === tier).map((source) => sourceLine(source, labels));
     return under(`### ${labels[tier]}`, bullets(lines));
   });
-  return closingSection('sources', labels, blocks(...groups));
+  return closingSection('sources', labels, blocks(note, ...groups));
 }
 
 function footnote(learning: Quoted, source: Source, labels: Labels, isQuotedAbove: boolean): string {
@@ -131,7 +131,8 @@ function disputesToShow({ disagreements, report }: ReportContent): [number, numb
 }
 
 function openQuestionLine({ text, isPartlyAnswered, advice, queries }: OpenQuestion, labels: Labels): string {
-  const searched = queries.map((query) => `“${literal(query)}”`).join(', ');
+  // Where a part was found and the rest is named, the queries would tell the reader nothing more.
+  const searched = !(isPartlyAnswered && advice) && queries.map((query) => `“${literal(query)}”`).join(', ');
   const notes = [
     isPartlyAnswered && labels.partlyAnswered,
     advice && literal(advice),
@@ -177,7 +178,7 @@ const hasReasoning = (report: Report): boolean =>
 /** The text comes first and unbroken. The quotes follow the list of sources, as footnotes. The parts are Markdown. */
 export function assembleReport(
   frame: ReportFrame,
-  { title, notes = [], text }: { title: string; notes?: string[]; text: string },
+  { title, notes = [], text, onSources }: { title: string; notes?: string[]; text: string; onSources?: string },
 ): string {
   const { labels, sources } = frame;
   const cited = new Set(citedIds(text));
@@ -190,7 +191,7 @@ export function assembleReport(
     ...notes,
     ...frame.caveats.map((caveat) => `> ${literal(caveat)}`),
     text,
-    sourceList(used, labels),
+    sourceList(used, labels, onSources),
     footnoted.map((learning) => footnote(learning, sourceOf(learning), labels, isDigest({ report: title }))).join('\n'),
   );
   return `${whole.trimEnd()}\n`;
@@ -211,10 +212,7 @@ export function composeReport(content: ReportContent): string {
   });
   // A level that every section shares is said once.
   const [shared, other] = new Set(confidences.filter(Boolean));
-  const readingNotes = [
-    hasReasoning(report) && labels.legend,
-    shared && `${other ? '' : `${shared}. `}${labels.confidenceMeans}`,
-  ];
+  const onSources = shared ? `*${other ? '' : `${shared}. `}${labels.confidenceMeans}*` : undefined;
   const sections = report.sections.map(({ heading, blocks: body }, at) => {
     return blocks(
       `${CLOSING_HEADINGS.includes(heading.text) ? '###' : '##'} ${stated(heading) || filled(labels.part, at + 1)}`,
@@ -230,10 +228,11 @@ export function composeReport(content: ReportContent): string {
   const text = blocks(
     changes && changeList(changes, labels),
     changes ? under(`## ${labels.summary}`, render(report.summary)) : render(report.summary),
-    readingNotes.some(Boolean) && `*${readingNotes.filter(Boolean).join(' ')}*`,
+    hasReasoning(report) && `*${labels.legend}*`,
     ...sections,
     closingSection('disagreements', labels, disputeTable),
     closingSection('openQuestions', labels, bullets(content.openQuestions.map((one) => openQuestionLine(one, labels)))),
   );
-  return assembleReport(content, { title: `# ${stated(report.title) || inert(content.question.slice(0, 200))}`, text });
+  const title = `# ${stated(report.title) || inert(content.question.slice(0, 200))}`;
+  return assembleReport(content, { title, text, onSources });
 }

@@ -28,7 +28,7 @@ const escapeMarkup = (text: string): string =>
 export const escapeKeepingSpaces = (text: string): string => alternate(text.split(ADDRESS), escapeMarkup, codeSpan);
 
 export const escapeLineStart = (line: string): string =>
-  line.replace(/^[#>+=-]/, '\\$&').replace(/^(\d+)([.)] )/, '$1\\$2');
+  line.replace(/^(?:[#>]|[+=-](?!-?[\p{L}\p{N}]))/u, '\\$&').replace(/^(\d+)([.)] )/, '$1\\$2');
 
 /** Plain text, on one line. */
 export const literal = (text: string): string => escapeLineStart(escapeKeepingSpaces(oneLine(text)));

@@ -19,6 +19,8 @@ import { emptyTable } from './table/cells.ts';
 import type { Written } from './write/write.ts';
 
 const MOST_QUERIES_NAMED = 8;
+/** Enough to show what kind of page the searches met. */
+const MOST_PAGES_NAMED = 3;
 const DIGEST_CAVEAT =
   'This is an evidence digest, made with no language model: the passages that best match the question, quoted word for word. Nothing has weighed or interpreted them.';
 
@@ -36,10 +38,10 @@ interface Stored {
 export const isQuery = ({ reach, passages }: StoredSearch): boolean =>
   reach === 'web' || (reach === 'local' && !passages);
 
-export function named(names: string[]): string {
+export function named(names: string[], most = MOST_QUERIES_NAMED): string {
   const distinct = [...new Set(names)].map((name) => `“${name.slice(0, 120)}”`);
-  const more = distinct.length - MOST_QUERIES_NAMED;
-  return `${distinct.slice(0, MOST_QUERIES_NAMED).join(', ')}${more > 0 ? ` and ${more} more` : ''}`;
+  const more = distinct.length - most;
+  return `${distinct.slice(0, most).join(', ')}${more > 0 ? ` and ${more} more` : ''}`;
 }
 
 const namesOf = (searches: StoredSearch[]): string =>
@@ -123,12 +125,18 @@ export function endWithoutEvidence(
     return { ...emptyOutcome('partial', { code: shortfall.code, message }), ...rest };
   }
   const searches = record.nodes.filter(isQuery);
-  const tried = searches.length > 0 ? `\n\nQueries tried: ${namesOf(searches)}.` : '';
-  const advice = plan.questions.flatMap(({ missing }) => missing || []).join(' ');
-  const read = named(evidence.sources.map(({ title }) => title));
-  const message = read
-    ? `The sources do not answer this question: no evidence was found in the ${counted(evidence.sources.length, 'page')} read. That does not show that no other source has it.\n\n${advice || 'Reword it, or add other sources.'}${tried}\n\nPages read, none of which bore on it: ${read}.`
-    : `No evidence was found. ${likelyCause(ports)}${tried}`;
+  const tried = searches.length > 0 && `Queries tried: ${namesOf(searches)}.`;
+  const titles = evidence.sources.map(({ title }) => title);
+  const paragraphs =
+    titles.length > 0
+      ? [
+          'The sources do not answer this question. That does not show that no other source has the answer.',
+          plan.questions.flatMap(({ missing }) => missing || []).join('\n\n') || 'Reword it, or add other sources.',
+          tried,
+          `No evidence was found in the ${counted(titles.length, 'page')} read: ${named(titles, MOST_PAGES_NAMED)}.`,
+        ]
+      : [`No evidence was found. ${likelyCause(ports)}`, tried];
+  const message = paragraphs.filter(Boolean).join('\n\n');
   return { ...emptyOutcome('no-evidence', { code: 'no-evidence', message }), ...rest };
 }
 

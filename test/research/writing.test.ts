@@ -63,8 +63,8 @@ describe('a report', () => {
     const draft = `# Tidal costs\n\n## Building\n\n${COST} [F1]\n\n## SUMMARY\n\n${WIND} [F3] So buy wind.\n\n## NEXT\n\n- Will it get cheaper?`;
     const { report, relatedQuestions, learnings } = await writing(draft);
     expect(report.replace(/^\*\d.*\n\n| — .*|\]\(http.*/gm, '')).toBe(
-      `# Tidal costs\n\n${WIND}[^1] So buy wind.\n\n*${ENGLISH_LABELS.legend} Confidence: low. ${ENGLISH_LABELS.confidenceMeans}*\n\n## Building\n\n${COST}[^2]\n\n` +
-        `## Sources\n\n### Neutral\n\n- [Skerry Sound tidal array\n\n[^1]: “${WIND}”\n[^2]: “${COST}”\n`,
+      `# Tidal costs\n\n${WIND}[^1] So buy wind.\n\n*${ENGLISH_LABELS.legend}*\n\n## Building\n\n${COST}[^2]\n\n` +
+        `## Sources\n\n*Confidence: low. ${ENGLISH_LABELS.confidenceMeans}*\n\n### Neutral\n\n- [Skerry Sound tidal array\n\n[^1]: “${WIND}”\n[^2]: “${COST}”\n`,
     );
     expect([relatedQuestions, learnings[0].quote]).toEqual([['Will it get cheaper?'], WIND]);
   });
@@ -74,6 +74,13 @@ describe('a report', () => {
       'a computed figure',
       'Wind is **40% cheaper** {{(200-120)/200*100 = 40}} than tidal power [F2, F3].',
       'Wind is **40% cheaper** than tidal power.[^2][^3]',
+    ],
+    ['code within bold text', '**Set `wind` first** and wait.', '**Set `wind` first** and wait.'],
+    ['a sign before a figure', '+12 percent was the rise in output [F4].', '\n+12 percent was the rise in output.[^2]'],
+    [
+      'a cited sentence that ends like an abbreviation',
+      'Output rose by 12 percent, said Skerry Inc [F4]. Buy more.',
+      'Inc.[^2] Buy more.',
     ],
     ['a range of ids', 'Tidal power costs more than wind [F2-F3].', 'than wind.[^2][^3]'],
     [
@@ -247,7 +254,7 @@ describe("the assessor's advice on what is missing", () => {
   ])('“%s” is checked before it is printed, in a report and in place of one', async (advice, isPrinted) => {
     const answers = { assess: advising(advice), judge: refusing(/bankrupt/) };
     const { error } = await answer({ ...answers, note: () => ({ findings: [] }) });
-    expect(error.message).toMatch(/^The sources do not answer.*Queries tried: “Skerry.*Pages read.*: “Skerry/s);
+    expect(error.message).toMatch(/^The sources do not answer.*Queries tried: “Skerry.*1 page read: “Skerry/s);
     expect([(await answer(answers)).report, error.message].map((text) => text.includes(advice))).toEqual([
       isPrinted,
       isPrinted,

@@ -71,14 +71,20 @@ function flatten(
   return { stretches, cites };
 }
 
+/** Emphasis runs on over the code within it. */
 function markdownOf(stretches: Stretch[], start: number, end: number): string {
-  const parts = stretches.map(({ text, start: from, emphasis, isCode }) => {
+  const runs: { markdown: string; emphasis: string }[] = [];
+  for (const { text, start: from, emphasis, isCode } of stretches) {
     const inside = text.slice(Math.max(0, start - from), Math.max(0, end - from));
     const words = inside.trim();
-    if (!words) return inside;
-    if (isCode) return codeSpan(words);
-    return inside.replace(words, () => `${emphasis}${escapeKeepingSpaces(words)}${emphasis}`);
-  });
+    const markdown = isCode && words ? codeSpan(words) : inside.replace(words, escapeKeepingSpaces);
+    const last = runs.at(-1);
+    if (last?.emphasis === emphasis) last.markdown += markdown;
+    else runs.push({ markdown, emphasis });
+  }
+  const parts = runs.map(({ markdown, emphasis }) =>
+    markdown.replace(markdown.trim(), (words) => words && `${emphasis}${words}${emphasis}`),
+  );
   return escapeLineStart(parts.join('').trim());
 }
 
@@ -92,8 +98,9 @@ export function statementsIn(nodes: PhrasingContent[], letter: string): Statemen
     first?.emphasis === '**' &&
     first.text.split(' ').length <= LONGEST_LEAD_IN_WORDS &&
     !cites.some(({ at }) => at <= first.text.length);
+  // A stop beside a citation is no abbreviation's, also after "ms".
   const citedStops = cites.flatMap(({ at }) =>
-    [at, at + 1].filter((end) => /^[.!?] \p{Ll}/u.test(words.slice(end - 1, end + 2))),
+    [at, at + 1].filter((end) => /^[.!?] \p{L}/u.test(words.slice(end - 1, end + 2))),
   );
   const lowerCaseStops = [...words.matchAll(END_BEFORE_LOWER_CASE)].map(({ index }) => index + 1);
   const ends = [...new Set([...sentenceEnds(words), ...citedStops, ...lowerCaseStops])]

@@ -30,7 +30,7 @@ export async function askToClarify(run: Run, stage: Staged, earlierQuestions?: s
 export const QUERY_RULES = `A query is 3 to 8 keywords that the ideal page would contain: exact names and terms of art, in the language of the best sources. One topic a query; no operators. Aim at primary sources.`;
 
 const PLAN_SYSTEM = `You are an expert researcher, planning how to answer a question so well that a specialist would have nothing to add.
-- subQuestions: the facts that the answer must rest on, as short, distinct questions that published sources can settle. Cover every part that was asked. For a choice or a comparison, add what an expert knows to decide it in practice: each option's limits, costs, ways of failing and their remedies. Leave out the conclusion itself, and whatever only the user can know. A request for one fact has one sub-question.
+- subQuestions: the facts that the answer must rest on, as distinct questions that published sources can settle, each on one matter, in under 20 words and with no list in brackets. Cover every part that was asked. For a choice or a comparison, add what an expert knows to decide it in practice: each option's limits, costs, ways of failing and their remedies. Leave out the conclusion itself, and whatever only the user can know. A request for one fact has one sub-question.
 - deliverables: what the user asked to be handed, such as a recommendation, a table or code. A comparison of several things on several points is a table. Often there are none.
 - searches: the first ones, each for the sub-question of that number, counted from 1. Take the weightiest first; later rounds will follow up. One fact needs one search. Where one fact must be found before another can be looked up, search for the first. ${QUERY_RULES}`;
 
