@@ -1,6 +1,7 @@
 // Bundles the entry points into dist/. Most packages stay external, and each dynamic import becomes its own chunk.
 import { copyFileSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { context } from 'esbuild';
+import { writeDeclarations } from './declarations.mjs';
 import { emptyDatabase } from './empty-database.mjs';
 
 // Loading these as hundreds of small files took much of every command's start-up.
@@ -15,6 +16,7 @@ const withoutZodLocales = {
 };
 
 const entryPoints = {
+  index: 'src/index.ts',
   cli: 'src/cli/main.ts',
   'mcp-server': 'src/mcp/main.ts',
   'jobs-process': 'src/jobs-process.ts',
@@ -26,6 +28,7 @@ const watch = process.argv.includes('--watch');
 
 rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist');
+const declarations = writeDeclarations('dist/types');
 copyFileSync(await emptyDatabase(), 'dist/empty-database.zip');
 
 const bundler = await context({
@@ -46,3 +49,4 @@ if (watch) {
   await bundler.rebuild();
   await bundler.dispose();
 }
+await declarations;

@@ -9,8 +9,11 @@ import type { Settings } from './config/settings.ts';
 import type { Database } from './database/connect.ts';
 import { reasonOf } from './database/failures.ts';
 import type { Audit, AuditRequest } from './domain/audit.ts';
+import type { Diagnosis } from './domain/diagnosis.ts';
 import type { Notice } from './domain/errors.ts';
+import type { Evaluation } from './domain/evaluation.ts';
 import { lazy } from './domain/lazy.ts';
+import type { ReadPage } from './domain/pages.ts';
 import type { CallContext, LanguageModel } from './domain/providers.ts';
 import type { Format } from './domain/request.ts';
 import type { ResearchResult } from './domain/result.ts';
@@ -20,9 +23,8 @@ import type { backup } from './knowledge/backup/backup.ts';
 import type { restore } from './knowledge/backup/restore.ts';
 import type { forget } from './knowledge/forget.ts';
 import { keepingSecretsOf } from './knowledge/secret-urls.ts';
-import type { Diagnosis } from './operations/doctor.ts';
-import type { addDocuments, ReadPage } from './operations/documents.ts';
-import type { Evaluation, EvaluationRequest } from './operations/evaluate.ts';
+import type { addDocuments } from './operations/documents.ts';
+import type { EvaluationRequest } from './operations/evaluate.ts';
 import { keptAnswers } from './operations/kept-answers.ts';
 import { refuseAwkwardMarkdown } from './operations/markdown-limits.ts';
 import type { Auditor, KeptRuling } from './operations/verify.ts';
@@ -63,12 +65,15 @@ export interface App extends Pick<Logs, 'log' | 'onLog'> {
   close(): Promise<void>;
 }
 
-export async function createApp(settings: Settings, { face }: { face: 'cli' | 'mcp' | 'http' }): Promise<App> {
+export async function createApp(
+  settings: Settings,
+  { face }: { face: 'cli' | 'mcp' | 'http' | 'library' },
+): Promise<App> {
   const { home, logLevel } = settings;
   const redact = createRedactor(settings.secrets);
   const scrub = scrubWith(redact);
-  // A command's stderr belongs to its live progress, unless the user asks for detail.
-  const toStderr = face !== 'cli' || logLevel === 'debug' || logLevel === 'trace';
+  // A command's stderr belongs to its live progress, unless the user asks for detail. A program's is its own.
+  const toStderr = face === 'cli' ? logLevel === 'debug' || logLevel === 'trace' : face !== 'library';
   const logs = createLogs({ home, logLevel, toStderr, redact });
   const { log, logFor, onLog } = logs;
 

@@ -1,9 +1,11 @@
 // What a command is: its words, its flags as a flat schema, and a function from those to an output.
+
 import type { z } from 'zod';
 import type { App } from '../app.ts';
 import { npmLaunch } from '../config/launch.ts';
 import type { Settings } from '../config/settings.ts';
 import { parseOptions } from '../domain/parse-options.ts';
+import type { Operations } from '../researcher/researcher.ts';
 import type { Text } from './terminal.ts';
 
 export const EXIT = { done: 0, failed: 1, usage: 2, incomplete: 3, noEvidence: 4, interrupted: 130 } as const;
@@ -20,6 +22,8 @@ export interface Output {
 
 export interface Session {
   settings(): Promise<Settings>;
+  /** The library's operations, which name options as flags, and end at Ctrl-C without cancelling a run. */
+  researcher(): Promise<Operations>;
   /** Created on first use, and closed when the command ends. A long-lived `http` process logs to stderr. */
   app(face?: 'cli' | 'http', settings?: Settings): Promise<App>;
   /** Hands this process's runs back. */
@@ -57,7 +61,15 @@ export interface CliCommand extends Omit<Definition<z.ZodObject>, 'run'> {
 export const flagName = (option: string): string =>
   option === 'runIds' || option === 'runId' ? 'run' : option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 
-export const spellFlag = (option: string): string => (option === 'query' ? 'The question' : `--${flagName(option)}`);
+const ARGUMENTS: Record<string, string> = {
+  query: 'The question',
+  markdown: 'The report',
+  file: 'The file',
+  sources: 'A source',
+  source: 'The source',
+};
+
+export const spellFlag = (option: string): string => ARGUMENTS[option] ?? `--${flagName(option)}`;
 
 export const defineCommand = <Schema extends z.ZodObject>({ run, ...about }: Definition<Schema>): CliCommand => ({
   ...about,

@@ -1,10 +1,12 @@
 // One command's life: signals, the app, printing, and an exit code whatever happens.
+
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { App } from '../app.ts';
 import type { Settings } from '../config/settings.ts';
 import { noticeOf, ResearchError } from '../domain/errors.ts';
-import { EXIT, type Output, type Session } from './command.ts';
+import type { Operations } from '../researcher/researcher.ts';
+import { EXIT, type Output, type Session, spellFlag } from './command.ts';
 import { errorLine, jsonText, renderLines, write } from './terminal.ts';
 
 /** After Ctrl-C, how long a command has to say where it stopped, and then how long the app has to close. */
@@ -18,6 +20,7 @@ export class CliSession implements Session {
   readonly json: boolean;
   readonly #interrupt = new AbortController();
   readonly signal = this.#interrupt.signal;
+  #opening?: Promise<App>;
   #app?: App;
   #printed = false;
 
@@ -39,14 +42,23 @@ export class CliSession implements Session {
   }
 
   async app(face: 'cli' | 'http' = 'cli', settings?: Settings): Promise<App> {
-    const chosen = settings ?? (await this.settings());
-    this.#app ??= await (await import('../app.ts')).createApp(chosen, { face });
+    const open = async (): Promise<App> => {
+      const chosen = settings ?? (await this.settings());
+      return (await import('../app.ts')).createApp(chosen, { face });
+    };
+    this.#opening ??= open();
+    this.#app = await this.#opening;
     return this.#app;
+  }
+
+  async researcher(): Promise<Operations> {
+    const { createOperations } = await import('../researcher/operations.ts');
+    return createOperations({ app: () => this.app(), spell: spellFlag, stopping: this.signal });
   }
 
   async closeApp(): Promise<void> {
     const app = this.#app;
-    this.#app = undefined;
+    this.#app = this.#opening = undefined;
     await app?.close();
   }
 

@@ -7,12 +7,15 @@ import envPaths from 'env-paths';
 import { decodeText } from '../documents/decode.ts';
 import { messageOf, usageError } from '../domain/errors.ts';
 import { PACKAGE_NAME } from '../domain/package-info.ts';
-import { type Variables, variablesSchema } from './variables.ts';
+import { shown } from '../domain/parse-options.ts';
+import { type GivenSettings, type Variables, variablesSchema } from './variables.ts';
 
 type Environment = Record<string, string | undefined>;
 
-/** One place that settings come from. `file` is absent for the environment. */
+/** One place that settings come from. */
 interface Layer {
+  /** As messages name it. Absent for the environment, which other tools share. */
+  place?: string;
   file?: string;
   values: Environment;
 }
@@ -39,7 +42,7 @@ function readLayer(file: string): Layer[] {
     // No setting spans lines, so a line break here was the `\n` of a quoted Windows path such as "C:\new".
     for (const [name, value = ''] of Object.entries(parseEnv(line))) values[name] = value.replaceAll('\n', '\\n');
   }
-  return [{ file, values }];
+  return [{ place: file, file, values }];
 }
 
 const layersIn = (folder: string): Layer[] => ['.env.local', '.env'].flatMap((name) => readLayer(join(folder, name)));
@@ -72,7 +75,7 @@ function validate(layers: Layer[]): Variables {
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.map(({ path, message }) => {
     const name = String(path[0]);
-    return `${name} (in ${layerOf(layers, name)?.file ?? 'the environment'}) ${message}.`;
+    return `${name} (in ${layerOf(layers, name)?.place ?? 'the environment'}) ${message}.`;
   });
   throw usageError([...new Set(problems)].join('\n'), 'bad-setting');
 }
@@ -82,6 +85,24 @@ export interface SettingsSources {
   packageRoot: string;
   /** From `--env-file`. */
   envFile?: string;
+  /** A program's own, which outrank the environment. */
+  given?: GivenSettings;
+}
+
+/** Written as the environment would hold them, so that the same schemas read them. */
+function givenLayer(given: GivenSettings): Layer {
+  const values: Environment = {};
+  for (const [name, value] of Object.entries(given)) {
+    if (!Object.hasOwn(variablesSchema.shape, name)) {
+      const message = `There is no setting ${shown(name)}. Settings are named as in the environment, such as GEMINI_API_KEY.`;
+      throw usageError(message, 'bad-setting');
+    }
+    const items = [value ?? []].flat();
+    if (items.some((item) => typeof item !== 'string' && typeof item !== 'number'))
+      throw usageError(`${name} (in settings) must be text, a number or a list of them.`, 'bad-setting');
+    values[name] = items.join(',');
+  }
+  return { place: 'settings', values };
 }
 
 function namedLayer(file: string): Layer[] {
@@ -90,15 +111,17 @@ function namedLayer(file: string): Layer[] {
   throw usageError(`There is no settings file at ${resolve(file)}. Give --env-file an absolute path.`, 'bad-setting');
 }
 
-/** The environment wins, then a named file, the home's, and the package's. The working folder is someone else's. */
-export function readVariables({ environment, packageRoot, envFile }: SettingsSources): {
+/** A program's own win, then the environment, a named file, the home's, and the package's. The working folder is someone else's. */
+export function readVariables({ environment, packageRoot, envFile, given: own = {} }: SettingsSources): {
   variables: Variables;
   home: string;
   files: string[];
-  isInFile(name: string): boolean;
+  /** It was set for this product, and not only in the environment. */
+  isOurs(name: string): boolean;
 } {
   const { http_proxy: HTTP_PROXY, https_proxy: HTTPS_PROXY, no_proxy: NO_PROXY } = environment;
   const given = [
+    givenLayer(own),
     { values: { HTTP_PROXY, HTTPS_PROXY, NO_PROXY } },
     { values: environment },
     ...(envFile ? namedLayer(envFile) : []),
@@ -111,6 +134,6 @@ export function readVariables({ environment, packageRoot, envFile }: SettingsSou
     variables: validate(layers),
     home,
     files: layers.flatMap(({ file }) => file ?? []),
-    isInFile: (name) => layers.some(({ file, values }) => file && values[name]?.trim()),
+    isOurs: (name) => layers.some(({ place, values }) => place && values[name]?.trim()),
   };
 }

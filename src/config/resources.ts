@@ -20,7 +20,8 @@ export interface Resources extends Pick<RunsOptions, 'policy' | 'providers' | 'k
 function policyOf(settings: Settings): Policy {
   const { providers, search, ceilings, allowedModels, allowedHosts, qualityThreshold } = settings;
   // Servers share a session queue only when they would execute a run in the same way, with the same keys.
-  const session = queueName('session', hashOf([providers, allowedHosts, qualityThreshold, ceilings]).slice(0, 16));
+  const { custom: _custom, ...keys } = providers;
+  const session = queueName('session', hashOf([keys, allowedHosts, qualityThreshold, ceilings]).slice(0, 16));
   const queues = { shared: settings.queue, session };
   // `*` says nothing of which hosts are private.
   const intranet = allowedHosts.filter((entry) => entry !== '*');

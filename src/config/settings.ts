@@ -1,6 +1,7 @@
 import { unescape as percentDecoded } from 'node:querystring';
+import type { CustomProviders } from '../domain/custom.ts';
 import { packagePath } from '../domain/package-info.ts';
-import type { ProviderName } from '../domain/provider-names.ts';
+import { customName, type ProviderName } from '../domain/provider-names.ts';
 import type { ResolvedRequest } from '../domain/request.ts';
 import type { Endpoint, ModelNames, ProviderSettings } from '../providers/settings.ts';
 import { readVariables, type SettingsSources } from './environment.ts';
@@ -45,7 +46,7 @@ export interface Settings {
   secrets: string[];
 }
 
-function providerSettings(set: Variables, isInFile: (name: string) => boolean): ProviderSettings {
+function providerSettings(set: Variables, isOurs: (name: string) => boolean): ProviderSettings {
   function usual(provider: ProviderName): Endpoint & ModelNames {
     const name = provider.toUpperCase() as Uppercase<ProviderName>;
     return {
@@ -77,7 +78,7 @@ function providerSettings(set: Variables, isInFile: (name: string) => boolean): 
       fastModel: set.VERTEX_FAST_MODEL,
     },
     openai: { ...usual('openai'), contextTokens: set.OPENAI_CONTEXT_TOKENS },
-    anthropic: { ...usual('anthropic'), isOurs: isInFile('ANTHROPIC_API_KEY') },
+    anthropic: { ...usual('anthropic'), isOurs: isOurs('ANTHROPIC_API_KEY') },
     firecrawl: {
       apiKey: set.FIRECRAWL_KEY ?? set.FIRECRAWL_API_KEY,
       baseUrl: set.FIRECRAWL_BASE_URL ?? set.FIRECRAWL_API_URL,
@@ -98,7 +99,7 @@ function passwordsIn(url: string): string[] {
 
 /** Reads and checks the settings. A bad value is a usage error that names the setting, where it is set, and the fix. */
 export function loadSettings(sources: Partial<SettingsSources> = {}): Settings {
-  const { variables, home, files, isInFile } = readVariables({
+  const { variables, home, files, isOurs } = readVariables({
     environment: process.env,
     packageRoot: packagePath(),
     ...sources,
@@ -108,7 +109,7 @@ export function loadSettings(sources: Partial<SettingsSources> = {}): Settings {
     files,
     database: { url: variables.DATABASE_URL, idleSeconds: variables.DEEP_RESEARCH_DB_IDLE_SECONDS },
     queue: variables.DEEP_RESEARCH_QUEUE,
-    providers: providerSettings(variables, isInFile),
+    providers: providerSettings(variables, isOurs),
     search: variables.DEEP_RESEARCH_SEARCH,
     allowedHosts: variables.DEEP_RESEARCH_ALLOWED_HOSTS,
     qualityThreshold: variables.QUALITY_THRESHOLD,
@@ -140,3 +141,10 @@ export function loadSettings(sources: Partial<SettingsSources> = {}): Settings {
     }),
   };
 }
+
+/** A program's own model and search become the defaults. */
+export const withCustom = (settings: Settings, custom: CustomProviders): Settings => ({
+  ...settings,
+  providers: { ...settings.providers, custom, ...(custom.model && { backend: customName(custom.model.name) }) },
+  search: custom.search ? [customName(custom.search.name)] : settings.search,
+});

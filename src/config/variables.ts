@@ -142,3 +142,6 @@ export const variablesSchema = z.object({
 
 export type Variables = z.output<typeof variablesSchema> &
   Partial<Record<`${Uppercase<ProviderName>}_${'API_KEY' | 'BASE_URL' | 'MODEL' | 'FAST_MODEL'}`, string>>;
+
+/** Settings from a program, under their public names. */
+export type GivenSettings = { [Name in keyof Variables]?: string | number | readonly string[] };

@@ -82,11 +82,11 @@ export interface Objection {
 
 export type Reviewed = ResearchResult & Access & { faults: Objection[]; doubts: Objection[] };
 
-/** The calls on one run take turns, on whichever servers they arrive. Only the run's owner can make them. */
+/** The calls on one run take turns, on whichever servers they arrive. Only the run's owner can make them. A signal ends the call, not the run. */
 export interface Guided {
   /** `onRun` hears the run's id as soon as it has one. */
-  find(request: FindRequest, caller: Caller, onRun?: (runId: string) => void): Promise<Found>;
-  read(request: ReadRequest, caller: Caller): Promise<SourcePage>;
+  find(request: FindRequest, caller: Caller, onRun?: (runId: string) => void, signal?: AbortSignal): Promise<Found>;
+  read(request: ReadRequest, caller: Caller, signal?: AbortSignal): Promise<SourcePage>;
   /** A report with no fault replaces any that the run had. One with faults changes nothing. */
-  submit(request: SubmitRequest, caller: Caller): Promise<Reviewed>;
+  submit(request: SubmitRequest, caller: Caller, signal?: AbortSignal): Promise<Reviewed>;
 }

@@ -47,3 +47,12 @@ export interface KnowledgeBase {
   /** Embeds what a run found on public pages. A failure is a warning. */
   embedFindings(runId: string, context: CallContext): Promise<void>;
 }
+
+/** What forgetting would delete. */
+export interface ForgetPreview {
+  /** Those that were asked for, and those that read or cite a page that goes. */
+  runs: { runId: string; query: string }[];
+  /** One entry for each stored version. */
+  pages: { url: string; title: string }[];
+  searches: number;
+}

@@ -1,3 +1,4 @@
+import type { Notice } from './errors.ts';
 import type { Paper } from './papers.ts';
 
 /** UTF-16 offsets into a page's text, end exclusive. */
@@ -33,6 +34,9 @@ export interface Page {
   /** Set when a catalogue's record or the page's own metadata says that it is a scholarly paper. */
   paper?: Paper;
 }
+
+/** A source that was named but gave nothing keeps its place, with no text and the reason. */
+export type ReadPage = Page & { error?: Notice };
 
 /** One version of one URL. Its id and its text never change. */
 export interface StoredPage extends Page {

@@ -86,9 +86,19 @@ function coerceFields(schema: z.ZodObject, input: Record<string, unknown>): Reco
   return Object.fromEntries(entries);
 }
 
+/** A program can pass what JSON cannot hold, such as NaN, a function or a cycle. */
+function spelled(value: unknown): string {
+  if (typeof value === 'number') return String(value);
+  try {
+    return JSON.stringify(value) ?? `a ${typeof value}`;
+  } catch {
+    return `that ${typeof value}`;
+  }
+}
+
 /** A value as a message shows it: quoted, and short whatever was sent. */
 export function shown(value: unknown): string {
-  const text = JSON.stringify(value);
+  const text = spelled(value);
   return text.length > 80 ? `${text.slice(0, 77)}…` : text;
 }
 

@@ -2,7 +2,7 @@ import { readDataSchema } from './data-schema.ts';
 import { usageError } from './errors.ts';
 import { allowsDate, DAY_MS, isUrl } from './filters.ts';
 import { asWritten, parseOptions, type Spell, shown } from './parse-options.ts';
-import { type RequestOptions, requestSchema } from './request.ts';
+import { admittingCustom, type RequestOptions, requestSchema } from './request.ts';
 import { normalTableOptions } from './table.ts';
 
 /** A host without its `www.`, or the full URL when the entry has a path. */
@@ -92,7 +92,7 @@ function refuseEmptyWindow({ after, before, recency }: RequestOptions, spell: Sp
 
 /** The request options from any face, in normal form. Throws a usage error that names the option as `spell` does. */
 export function parseRequest(input: unknown, spell: Spell = asWritten): RequestOptions {
-  const given = parseOptions(requestSchema, input, spell);
+  const given = parseOptions(admittingCustom(requestSchema, input), input, spell);
   if (given.from.some((place) => !place.trim())) {
     throw usageError(`${spell('from')} has an empty entry. Give a file, a folder or a URL.`);
   }

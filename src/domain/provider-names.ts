@@ -16,7 +16,13 @@ export const WEB_SEARCHES = [
 ] as const;
 export const HOSTED_PROVIDERS = ['gemini', 'vertex', 'openrouter', 'perplexity'] as const;
 
-export type Backend = (typeof BACKENDS)[number];
-export type WebSearchName = (typeof WEB_SEARCHES)[number];
+/** A model or a search that a program gave to the library. Its name goes with each run, so none is taken for another. */
+export type CustomName = `custom:${string}`;
+
+export const customName = (name: string): CustomName => `custom:${name.toLowerCase()}`;
+export const isCustom = (name: unknown): name is CustomName => typeof name === 'string' && name.startsWith('custom:');
+
+export type Backend = (typeof BACKENDS)[number] | CustomName;
+export type WebSearchName = (typeof WEB_SEARCHES)[number] | CustomName;
 export type HostedProvider = (typeof HOSTED_PROVIDERS)[number];
-export type ProviderName = Exclude<Backend, 'none'> | WebSearchName | HostedProvider;
+export type ProviderName = Exclude<Backend | WebSearchName | HostedProvider, 'none' | CustomName>;

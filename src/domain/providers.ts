@@ -102,6 +102,8 @@ export interface SearchHit {
 
 export interface SearchProvider {
   readonly name: string;
+  /** What a search costs at a custom provider, which is in no table of prices. */
+  readonly customUsd?: number;
   search(query: SearchQuery, context: CallContext): Promise<SearchHit[]>;
 }
 

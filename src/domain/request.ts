@@ -1,6 +1,15 @@
 import { z } from 'zod';
 import { LONGEST_SUB_QUESTION, MOST_SUB_QUESTIONS } from './plan.ts';
-import { BACKENDS, HOSTED_PROVIDERS, type HostedProvider, WEB_SEARCHES } from './provider-names.ts';
+import {
+  BACKENDS,
+  type Backend,
+  type CustomName,
+  HOSTED_PROVIDERS,
+  type HostedProvider,
+  isCustom,
+  WEB_SEARCHES,
+  type WebSearchName,
+} from './provider-names.ts';
 import { LONGEST_NAME, LONGEST_SCHEMA, MOST_COLUMNS, MOST_ROWS, TABLE_FORMATS } from './table.ts';
 
 export const FORMATS = ['md', 'pdf', 'docx', 'html', 'json', ...TABLE_FORMATS, 'bib', 'ris'] as const;
@@ -10,6 +19,12 @@ export type Format = (typeof FORMATS)[number];
 const level = z.number().int().min(1).max(5);
 const texts = z.array(z.string());
 const names = z.array(z.string().max(LONGEST_NAME));
+
+type SearchName = WebSearchName | 'knowledge';
+
+const backendName = (custom: CustomName[] = []): z.ZodType<Backend, Backend> => z.enum([...BACKENDS, ...custom]);
+const searchName = (custom: CustomName[] = []): z.ZodType<SearchName, SearchName> =>
+  z.enum([...WEB_SEARCHES, 'knowledge', ...custom]);
 
 /** The one definition of the request options. Every face derives its flags, schemas and help from it. */
 export const requestSchema = z.strictObject({
@@ -41,12 +56,9 @@ export const requestSchema = z.strictObject({
   schema: z.string().max(LONGEST_SCHEMA).optional().describe('A JSON Schema, to be filled as data, with evidence'),
   effort: z.enum(['low', 'medium', 'high']).default('medium').describe('How much the model reads and reasons'),
   showThinking: z.boolean().default(false).describe("Return the model's reasoning apart from the answer"),
-  backend: z.enum(BACKENDS).optional().describe('Model provider for this call; none writes an evidence digest'),
+  backend: backendName().optional().describe('Model provider for this call; none writes an evidence digest'),
   model: z.string().trim().min(1).max(200).optional().describe('Model for this call'),
-  search: z
-    .array(z.enum([...WEB_SEARCHES, 'knowledge']))
-    .optional()
-    .describe('Where to search. knowledge is everything stored, with no network'),
+  search: z.array(searchName()).optional().describe('Where to search. knowledge is everything stored, with no network'),
   from: texts.default([]).describe('Files, folders or URLs to research. Alone: only these. With search: these too'),
   attachments: z
     .array(z.strictObject({ name: z.string().min(1).max(255), base64: z.string() }))
@@ -72,6 +84,19 @@ export const requestSchema = z.strictObject({
   outputDir: z.string().min(1).optional().describe('Folder for saved reports'),
   formats: z.array(z.enum(FORMATS)).min(1).default(['md']).describe('Formats to save'),
 });
+
+/**
+ * The schema, also taking the custom providers that `input` names. They are on no list of choices, since only the
+ * process that uses one knows whether it has it.
+ */
+export function admittingCustom<Schema extends z.ZodObject>(schema: Schema, input: unknown): Schema {
+  const { backend, search } = Object(input);
+  const [backends, searches] = [[backend].filter(isCustom), [search].flat().filter(isCustom)];
+  return schema.extend({
+    ...(backends.length > 0 && 'backend' in schema.shape && { backend: backendName(backends) }),
+    ...(searches.length > 0 && 'search' in schema.shape && { search: z.array(searchName(searches)) }),
+  }) as Schema;
+}
 
 /** A one-pass answer has no tree to shape. */
 export const askSchema = requestSchema

@@ -1,7 +1,10 @@
-import type { WebSearchName } from './provider-names.ts';
+import { type CustomName, isCustom, type WebSearchName } from './provider-names.ts';
+import type { SearchProvider } from './providers.ts';
+
+type SearchPrice = { usd: number; credits?: number; creditsPerPage?: number };
 
 /** What one search costs. Exa and OpenRouter report their own figure afterwards, so theirs are generous guesses. */
-export const SEARCH_PRICES: Record<WebSearchName, { usd: number; credits?: number; creditsPerPage?: number }> = {
+export const SEARCH_PRICES: Record<Exclude<WebSearchName, CustomName>, SearchPrice> = {
   firecrawl: { usd: 0, credits: 2, creditsPerPage: 1 },
   tavily: { usd: 0, credits: 1 },
   perplexity: { usd: 0.005 },
@@ -15,3 +18,9 @@ export const SEARCH_PRICES: Record<WebSearchName, { usd: number; credits?: numbe
   sec: { usd: 0 },
   pubmed: { usd: 0 },
 };
+
+/** The price of each web search among `names`, which `provider` stands for. */
+export const searchPrices = (names: (WebSearchName | 'knowledge')[], provider: SearchProvider | null): SearchPrice[] =>
+  names
+    .filter((name) => name !== 'knowledge')
+    .map((name) => (isCustom(name) ? { usd: provider?.customUsd ?? 0 } : SEARCH_PRICES[name]));

@@ -61,6 +61,8 @@ export interface Submission {
   caller: Caller;
   placement: Placement;
   onStoring?: OnCount;
+  /** Stops the storing of its documents, and with that the submission. */
+  signal?: AbortSignal;
   /** The UUID that a new run takes. Ignored when a run is joined, continued or reused. */
   proposedId?: string;
 }

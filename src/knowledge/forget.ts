@@ -4,20 +4,13 @@ import { pages, searches, snapshots } from '../../drizzle/pages.ts';
 import { runs } from '../../drizzle/runs.ts';
 import { type Database, retryOnDisconnect } from '../database/connect.ts';
 import { ResearchError, usageError } from '../domain/errors.ts';
+import type { ForgetPreview } from '../domain/knowledge.ts';
 import { emptyOutcome } from '../domain/result.ts';
 import { type ForgetPlan, type ForgetSelection, planForgetting } from './forget-plan.ts';
 import { unindexSome } from './index/indexing.ts';
 import { among, batches, type Queries, writing } from './sql.ts';
 
 export type { ForgetSelection };
-
-export interface ForgetPreview {
-  /** Those that were asked for, and those that read or cite a page that goes. */
-  runs: { runId: string; query: string }[];
-  /** One entry for each stored version. */
-  pages: { url: string; title: string }[];
-  searches: number;
-}
 
 const BATCH = 1000;
 

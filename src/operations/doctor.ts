@@ -1,26 +1,16 @@
 // Tries each thing that a run depends on, with the smallest call that proves it, and says what to fix.
+
 import { mkdir, mkdtemp, rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Database } from '../database/connect.ts';
 import { reasonOf } from '../database/failures.ts';
 import { createHeartbeats } from '../database/heartbeats.ts';
+import type { Check, Diagnosis } from '../domain/diagnosis.ts';
 import { ResearchError } from '../domain/errors.ts';
 import type { Backend, WebSearchName } from '../domain/provider-names.ts';
 import type { CallContext, LanguageModel, Logger, ModelRole, Wait } from '../domain/providers.ts';
 import type { ResolvedRequest } from '../domain/request.ts';
 import type { Providers } from '../providers/registry.ts';
-
-export interface Check {
-  name: string;
-  status: 'ok' | 'warning' | 'failed';
-  message: string;
-}
-
-export interface Diagnosis {
-  /** No check failed. */
-  ok: boolean;
-  checks: Check[];
-}
 
 interface Setup {
   home: string;

@@ -5,16 +5,13 @@ import { parseDocument } from '../documents/parse.ts';
 import { imageOf, transcribe } from '../documents/transcribe.ts';
 import { costsOneStep, type Notice, noticeOf, ResearchError } from '../domain/errors.ts';
 import { isUrl } from '../domain/filters.ts';
-import type { Image, Page } from '../domain/pages.ts';
+import type { Image, Page, ReadPage } from '../domain/pages.ts';
 import type { CallContext, PageReader } from '../domain/providers.ts';
 import type { Attachment } from '../domain/request.ts';
 import type { Caller, OnCount } from '../domain/service.ts';
 import { type FileStore, type PageRef, storeFiles } from './store-files.ts';
 
 type Tools = FileStore & { reader: PageReader };
-
-/** A source that was named but gave nothing keeps its place, with no text and the reason. */
-export type ReadPage = Page & { error?: Notice };
 
 const AT_ONCE = 8;
 const CAUSES_SHOWN = 5;

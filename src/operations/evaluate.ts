@@ -1,12 +1,12 @@
 // Measures the product on a file of questions with the user's own keys: answers, citations and cost.
 import { costsOneStep, isBudgetReached, type Notice, noticeOf, ResearchError } from '../domain/errors.ts';
-import type { CallContext, Logger } from '../domain/providers.ts';
+import type { Evaluation, Grade, Question } from '../domain/evaluation.ts';
+import { type CallContext, endsRunForGood, type Logger } from '../domain/providers.ts';
 import type { RequestOptions } from '../domain/request.ts';
-import type { ResearchResult, RunStatus } from '../domain/result.ts';
+import type { ResearchResult } from '../domain/result.ts';
 import { LOCAL_CALLER, type OnCount, type Runs } from '../domain/service.ts';
 import { sum } from '../domain/usage.ts';
-import { type Grade, type Grader, grade, type Share, UNGRADED } from './evaluation-grade.ts';
-import type { Question } from './evaluation-questions.ts';
+import { type Grader, grade, UNGRADED } from './evaluation-grade.ts';
 
 export interface EvaluationRequest {
   questions: Question[];
@@ -16,18 +16,6 @@ export interface EvaluationRequest {
   budget: number;
   signal: AbortSignal;
   onCount?: OnCount;
-}
-
-export interface Evaluation {
-  questions: number;
-  rows: (Grade & { id: string; runId: string; status: RunStatus })[];
-  accuracy: Share & { method: 'model-judged' };
-  citationSupport: Share;
-  judge: string | null;
-  costUsd: number;
-  /** Why the rest of the questions were not run. */
-  stopped: Notice | null;
-  warnings: Notice[];
 }
 
 /** Of what is left. The rest is kept back for grading. */
@@ -64,7 +52,9 @@ export async function evaluate(
       caller: LOCAL_CALLER,
       placement: 'foreground',
     });
-    const result = await runs.wait(runId, LOCAL_CALLER, { signal });
+    const waited = await runs.wait(runId, LOCAL_CALLER, { signal });
+    // A process that stops hands its run back. One that goes on would go on paying for it.
+    const result = endsRunForGood(signal) ? await runs.cancel(runId, LOCAL_CALLER) : waited;
     const { status, error, warnings, usage } = result;
     pay(usage.costUsd);
     signal.throwIfAborted();

@@ -3,25 +3,12 @@ import { z } from 'zod';
 import { askJson } from '../domain/ask-json.ts';
 import type { Audit } from '../domain/audit.ts';
 import { isBudgetReached } from '../domain/errors.ts';
+import type { Grade, Question } from '../domain/evaluation.ts';
 import type { CallContext, LanguageModel } from '../domain/providers.ts';
 import { type Spend, sum } from '../domain/usage.ts';
 import { needsAttention } from '../report/audit-text.ts';
 import { Budget } from '../research/budget.ts';
-import type { Question } from './evaluation-questions.ts';
 import { keptAnswers } from './kept-answers.ts';
-
-export interface Share {
-  good: number;
-  of: number;
-}
-
-export interface Grade {
-  /** Null for a question without an answer, or with no model to judge it. */
-  answer: z.output<typeof answerSchema> | null;
-  /** The cited claims that their page supports, of those whose page could be read. */
-  citations: Share;
-  costUsd: number;
-}
 
 export interface Grader {
   model: LanguageModel | null;

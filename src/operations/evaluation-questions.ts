@@ -1,20 +1,6 @@
-import { z } from 'zod';
 import { messageOf, type Notice, usageError } from '../domain/errors.ts';
+import { type Question, questionSchema } from '../domain/evaluation.ts';
 import { parseOptions } from '../domain/parse-options.ts';
-import { requestSchema } from '../domain/request.ts';
-
-export interface Question {
-  id: string;
-  prompt: string;
-  answer?: string;
-}
-
-/** Other fields, such as a data set's list of the right pages, are dropped here and never reach a run. */
-const rowSchema = z.object({
-  id: z.string().optional(),
-  prompt: requestSchema.shape.query,
-  answer: z.string().max(8000).optional(),
-});
 
 /** Reads JSON Lines. A bad row is a warning that names its line; a file with no good row is a usage error. */
 export function readQuestions(text: string, file: string): { questions: Question[]; warnings: Notice[] } {
@@ -23,7 +9,7 @@ export function readQuestions(text: string, file: string): { questions: Question
   for (const [index, line] of text.split('\n').entries()) {
     if (!line.trim()) continue;
     try {
-      const { id = `line-${index + 1}`, ...row } = parseOptions(rowSchema, JSON.parse(line));
+      const { id = `line-${index + 1}`, ...row } = parseOptions(questionSchema, JSON.parse(line));
       const earlier = questions.get(row.prompt);
       if (earlier) throw new Error(`It repeats the prompt of ${earlier.id}.`);
       questions.set(row.prompt, { id, ...row });

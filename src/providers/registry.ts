@@ -1,8 +1,15 @@
 import { messageOf } from '../domain/errors.ts';
 import { lazySync } from '../domain/lazy.ts';
-import type { Backend, HostedProvider, ProviderName, WebSearchName } from '../domain/provider-names.ts';
+import {
+  type Backend,
+  type HostedProvider,
+  isCustom,
+  type ProviderName,
+  type WebSearchName,
+} from '../domain/provider-names.ts';
 import type { Embedder, HostedAnswerer, LanguageModel, PageReader, SearchProvider } from '../domain/providers.ts';
 import type { RequestOptions } from '../domain/request.ts';
+import { customProviders } from './custom.ts';
 import { anthropic } from './models/anthropic.ts';
 import { gemini } from './models/gemini.ts';
 import { openai } from './models/openai.ts';
@@ -72,25 +79,31 @@ export function createProviders(settings: ProviderSettings, options: NetworkOpti
   const providers = Object.fromEntries(
     Object.entries(PROVIDERS).map(([name, make]) => [name, lazySync((): object => make(settings, network))]),
   ) as { [Name in ProviderName]: () => ReturnType<(typeof PROVIDERS)[Name]> };
+  const custom = customProviders(settings, network);
 
   /** In the order of use, so that the plan can be under way while the search's SDK loads. */
   async function load(backend: Backend, search: SearchName[]): Promise<void> {
     const names = [backend, ...search].filter((name) => name !== 'none' && name !== 'knowledge');
     if (names.length > 0) await network.loadFetch();
-    for (const name of names) await providers[name]().load?.();
+    for (const name of names) if (!isCustom(name)) await providers[name]().load?.();
     if (backend !== 'none') loadPriceTable();
   }
 
   return {
-    model: ({ backend, model }) => (backend === 'none' ? null : providers[backend]().model(model)),
+    model({ backend, model }) {
+      if (backend === 'none') return null;
+      return isCustom(backend) ? custom.model(backend, model) : providers[backend]().model(model);
+    },
 
     embedder: (backend = defaultBackend(settings)) =>
-      backend === 'none' || settings.embeddingModel === 'off'
+      backend === 'none' || isCustom(backend) || settings.embeddingModel === 'off'
         ? null
         : providers[backend]().embedder(settings.embeddingModel),
 
     search(names) {
-      const searches = [...new Set(names)].map((name) => providers[name]().search);
+      const searches = [...new Set(names)].map((name) =>
+        isCustom(name) ? custom.search(name) : providers[name]().search,
+      );
       return searches.length > 1 ? fuseSearches(searches) : (searches[0] ?? null);
     },
 
@@ -110,7 +123,7 @@ export function createProviders(settings: ProviderSettings, options: NetworkOpti
     hitReader: (names, own) =>
       createHitReader(
         own,
-        names.filter((name) => name !== 'knowledge').map((name) => providers[name]()),
+        names.flatMap((name) => (name === 'knowledge' || isCustom(name) ? [] : providers[name]())),
       ),
 
     hosted: (provider, model) => providers[provider]().hosted(model),

@@ -1,3 +1,4 @@
+import type { CustomProviders } from '../domain/custom.ts';
 import type { Backend, ProviderName } from '../domain/provider-names.ts';
 
 /** HTTP_PROXY, HTTPS_PROXY and NO_PROXY. */
@@ -21,6 +22,7 @@ export interface ModelNames {
 /** What the user set, and no more: each provider's file holds its own defaults. */
 export interface ProviderSettings extends Partial<Record<ProviderName, Endpoint & ModelNames>> {
   backend?: Backend;
+  custom?: CustomProviders;
   /** A model's name, or `off`. */
   embeddingModel?: string;
   /** US dollars per million tokens, by model. These override the bundled price table. */
@@ -31,7 +33,7 @@ export interface ProviderSettings extends Partial<Record<ProviderName, Endpoint 
   vertex?: ModelNames & { project?: string; location?: string; credentialsFile?: string; baseUrl?: string };
   openai?: Endpoint & ModelNames & { contextTokens?: number };
   firecrawl?: Endpoint & { concurrency?: number };
-  /** `isOurs`: the key is in one of our own settings files. */
+  /** `isOurs`: the key was set for this product, and not only in the environment. */
   anthropic?: Endpoint & ModelNames & { isOurs?: boolean };
 }
 

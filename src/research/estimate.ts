@@ -2,7 +2,7 @@
 import type { ModelRole } from '../domain/providers.ts';
 import type { Estimate } from '../domain/result.ts';
 import type { PlannedSearch } from '../domain/run.ts';
-import { SEARCH_PRICES } from '../domain/search-prices.ts';
+import { searchPrices } from '../domain/search-prices.ts';
 import { sum, summariseUsage } from '../domain/usage.ts';
 import { EFFORTS } from './analysts/model/desk.ts';
 import { TOKENS_PER_WORD, wordsFor } from './analysts/model/write.ts';
@@ -57,7 +57,7 @@ export function estimateOf(
   const spent = summariseUsage(ports.spent());
   const queries = all.filter(({ reach }) => reach === 'web').length;
   const newPages = Math.max(0, Math.min(maxPages - spent.pagesFetched, queries * analyst.reading.pages));
-  const prices = search.flatMap((name) => (name === 'knowledge' ? [] : SEARCH_PRICES[name]));
+  const prices = searchPrices(search, ports.webSearch);
 
   const readings = all.map(({ reach, passages = [] }) =>
     reach === 'given'

@@ -7,7 +7,7 @@ import type { PageSpan, StoredPage } from '../domain/pages.ts';
 import type { Plan } from '../domain/plan.ts';
 import type { SearchHit, SearchProvider, SearchQuery } from '../domain/providers.ts';
 import type { PlannedSearch, SearchResult } from '../domain/run.ts';
-import { SEARCH_PRICES } from '../domain/search-prices.ts';
+import { searchPrices } from '../domain/search-prices.ts';
 import { sum } from '../domain/usage.ts';
 import { searchIdentity } from '../text/search-identity.ts';
 import { findingOf } from './findings.ts';
@@ -61,7 +61,7 @@ export function hitsOf(ports: SearchPorts, provider: SearchProvider, text: strin
       whole = false;
       context.warn(warning);
     };
-    const usd = sum(run.request.search.map((name) => (name === 'knowledge' ? 0 : SEARCH_PRICES[name].usd)));
+    const usd = sum(searchPrices(run.request.search, provider).map((price) => price.usd));
     const hits = await budget.search(usd, () => provider.search(query, { ...context, warn }));
     // A provider that failed beside others must be asked again next time.
     if (whole && hits.length > 0) await knowledge.saveSearch(provider.name, query, hits);

@@ -1,5 +1,7 @@
 // A guided run is on no queue. Between its caller's calls it rests, and each call is executed where it arrives.
+
 import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import { type Notice, usageError } from '../domain/errors.ts';
 import type { FindRequest, Guided } from '../domain/guided.ts';
 import { parseRequest } from '../domain/parse-request.ts';
@@ -62,30 +64,32 @@ export function createGuided(parts: Parts, results: Pick<Runs, 'get'>, closed: A
   function onRun<Value>(
     runId: string,
     caller: Caller,
-    { request, warnings = [] }: { request?: ResolvedRequest; warnings?: Notice[] },
+    { request, warnings = [], signal }: { request?: ResolvedRequest; warnings?: Notice[]; signal?: AbortSignal },
     work: (ports: CallPorts, run: StoredRun) => Promise<Value>,
   ): Promise<Value> {
-    return parts.exclusively(`run ${runId}`, closed, async () => {
+    const ended = signal ? AbortSignal.any([closed, signal]) : closed;
+    setMaxListeners(0, ended);
+    return parts.exclusively(`run ${runId}`, ended, async () => {
       const run = await guidedRun(runId, caller);
       const ledger = createLedger(run, parts.logFor(run.id), parts);
       for (const warning of warnings) ledger.warn(warning);
       const asked = { ...run, request: { ...(request ?? { ...run.request, search: [] }), backend: policy.backend } };
-      const execution = await executionOf(asked, ledger, closed, parts);
+      const execution = await executionOf(asked, ledger, ended, parts);
       const lists = listsOf(database, run.id, execution.journal);
       return withPorts(execution, { lists, warnings }, (ports) => work(ports, run)).finally(ledger.flush);
     });
   }
 
-  async function gather(given: Options, caller: Caller): Promise<Omit<Opened, 'runId'>> {
+  async function gather(given: Options, caller: Caller, signal?: AbortSignal): Promise<Omit<Opened, 'runId'>> {
     const parsed = parseRequest(given);
     const options: RequestOptions = caller.remote ? parsed : withLocalPaths(parsed);
-    const submission = { task: TASK, options, caller, placement: 'foreground' as const };
+    const submission = { task: TASK, options, caller, placement: 'foreground' as const, signal };
     const { request } = resolveRequest(submission, parts);
     return { request, inputs: await gatherInputs(submission, request, parts) };
   }
 
-  async function start(options: Options, searches: string[], caller: Caller): Promise<Opened> {
-    const { request, inputs } = await gather(options, caller);
+  async function start(options: Options, searches: string[], caller: Caller, signal?: AbortSignal): Promise<Opened> {
+    const { request, inputs } = await gather(options, caller, signal);
     const { spends: _spends, content, ownMaterial: _ownMaterial, ...stored } = inputs;
     const { owner } = caller;
     const onlyStored = request.search.join() === 'knowledge';
@@ -104,13 +108,13 @@ export function createGuided(parts: Parts, results: Pick<Runs, 'get'>, closed: A
   }
 
   /** Documents and `maxPages` stay with the run. Where to search, and the filters, hold for this call alone. */
-  async function goOn(runId: string, options: Options, caller: Caller): Promise<Opened> {
+  async function goOn(runId: string, options: Options, caller: Caller, signal?: AbortSignal): Promise<Opened> {
     const run = await guidedRun(runId, caller);
     const { query, search, mode, domains, recency, after, before, maxAgeDays, maxPages } = run.request;
     const first = { search, mode, domains, recency, after, before, maxAgeDays, maxPages };
     const keepsOffWeb = search.length === 0 && !options.search?.length;
     const merged = { ...first, ...options, query, ...(keepsOffWeb && { search: ['knowledge' as const] }) };
-    const { request: given, inputs } = await gather(merged, caller);
+    const { request: given, inputs } = await gather(merged, caller, signal);
     const names = new Set([...run.request.attachments, ...given.attachments].map(({ name }) => name));
     const lasting = {
       from: [...new Set([...run.request.from, ...given.from])],
@@ -125,7 +129,7 @@ export function createGuided(parts: Parts, results: Pick<Runs, 'get'>, closed: A
   }
 
   return {
-    async find({ runId, searches: given, ...options }, caller, onOpened) {
+    async find({ runId, searches: given, ...options }, caller, onOpened, signal) {
       const searches = given?.length ? given : options.query && [options.query];
       if (!searches || !(runId ?? options.query)) {
         throw usageError(
@@ -135,25 +139,28 @@ export function createGuided(parts: Parts, results: Pick<Runs, 'get'>, closed: A
         );
       }
       const { request, inputs, ...opened } = await (runId
-        ? goOn(runId, options, caller)
-        : start(options, searches, caller));
+        ? goOn(runId, options, caller, signal)
+        : start(options, searches, caller, signal));
       onOpened?.(opened.runId);
       await states.addSpends(
         opened.runId,
         inputs.spends.map((entry) => ({ id: randomUUID(), entry })),
       );
-      return onRun(opened.runId, caller, { request, warnings: inputs.warnings }, async (ports, run) => {
+      return onRun(opened.runId, caller, { request, warnings: inputs.warnings, signal }, async (ports, run) => {
         const key = keyOf(request, [searches, run.documentIds]);
         return parts.scrub({ runId: run.id, status: run.status, ...(await findEvidence(ports, searches, key)) });
       });
     },
 
-    async read({ runId, ...request }, caller) {
+    async read({ runId, ...request }, caller, signal) {
       const { id } = await guidedRun(runId, caller);
-      return parts.scrub({ runId: id, ...(await onRun(id, caller, {}, (ports) => readSource(ports, request))) });
+      return parts.scrub({
+        runId: id,
+        ...(await onRun(id, caller, { signal }, (ports) => readSource(ports, request))),
+      });
     },
 
-    async submit({ runId, markdown, ...saving }, caller) {
+    async submit({ runId, markdown, ...saving }, caller, signal) {
       refuseAwkwardMarkdown(markdown);
       if (caller.remote && saving.outputDir) {
         throw usageError(
@@ -166,7 +173,7 @@ export function createGuided(parts: Parts, results: Pick<Runs, 'get'>, closed: A
         parts.parseDraft(caller, markdown, ID_LETTER),
         import('../research/guided/review.ts'),
       ]);
-      const { faults, doubts } = await onRun(id, caller, {}, async (ports, run) => {
+      const { faults, doubts } = await onRun(id, caller, { signal }, async (ports, run) => {
         const review = await reviewReport(ports, draft);
         if (!review.outcome) return review;
         await states.setRequest(run, { ...run.request, ...saving });

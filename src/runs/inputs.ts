@@ -118,8 +118,8 @@ export async function gatherInputs(
   parts: Parts,
   followed?: StoredRun,
 ): Promise<Inputs> {
-  const { task, options, caller } = submission;
-  const meter = createMeter(request, parts, { caller });
+  const { task, options, caller, signal } = submission;
+  const meter = createMeter(request, parts, { caller, signal });
   const { context, spends, warnings } = meter;
 
   const earlier = followed ? [followed] : await earlierRuns(task, caller, parts);

@@ -1,7 +1,9 @@
 // Turns a caller's options into the request that a run stores. It needs no database, so a refusal comes at once.
+
 import { resolve } from 'node:path';
 import { usageError } from '../domain/errors.ts';
 import { isUrl } from '../domain/filters.ts';
+import { isCustom } from '../domain/provider-names.ts';
 import type { LanguageModel } from '../domain/providers.ts';
 import type { RequestOptions, ResolvedRequest, Task } from '../domain/request.ts';
 import type { Submission } from '../domain/service.ts';
@@ -72,6 +74,16 @@ export function modelsFor(task: Task, options: ModelChoice, resolver: Resolver):
     if (model.price(role, 1, 1) === null) refuseUnpriced(`the model "${model.names[role]}"`, options, resolver.policy);
   }
   return [model.names.main, model.names.fast];
+}
+
+/** Throws unless this process has the run's custom model and search. Tried without them, it would lose its ending. */
+export function refuseMissingCustom(
+  { task, request }: { task: Task; request: ResolvedRequest },
+  { providers }: Resolver,
+): void {
+  // Neither kind of run uses the model that it was stored with.
+  if (isCustom(request.backend) && task.kind !== 'hosted' && task.kind !== 'guided') providers.model(request);
+  providers.search(request.search.filter(isCustom));
 }
 
 function searchesFor(task: Task, options: RequestOptions, { policy, providers }: Resolver): ResolvedRequest['search'] {

@@ -12,7 +12,7 @@ import type { Dispatcher } from './dispatcher.ts';
 import { followUpOptions, withDocumentsOf } from './follow-up.ts';
 import { gatherInputs, refreshOptions, refuseUnfinished } from './inputs.ts';
 import type { Parts } from './parts.ts';
-import { modelsFor, type Resolved, refuseLongList, resolveRequest } from './resolve.ts';
+import { modelsFor, type Resolved, refuseLongList, refuseMissingCustom, resolveRequest } from './resolve.ts';
 import { chooseRun, continuedWith, fingerprintOf, stillWaits, withOutputOf } from './same-request.ts';
 import { isActive, noWorker, onlyRun, ownRun } from './standing.ts';
 import type { RunState, StoredRun } from './store/reads.ts';
@@ -195,6 +195,7 @@ export function createSubmissions(parts: Parts, dispatcher: Dispatcher): Submiss
         const message = `The run has ended (${run.status}), so there is nothing to continue. Refresh it to search again.`;
         return { runId: run.id, notices: [{ code: 'run-ended' as const, message }] };
       }
+      refuseMissingCustom(run, parts);
       const given = BUDGETS.filter((budget) => changes[budget] !== undefined);
       const budgets = Object.fromEntries(given.map((budget) => [budget, changes[budget]]));
       const asked = {

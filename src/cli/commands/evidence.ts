@@ -1,14 +1,11 @@
 // The commands with which an agent that has a shell does the research itself.
 import { usageError } from '../../domain/errors.ts';
 import { findSchema, readSchema, submitSchema } from '../../domain/guided.ts';
-import { parseOptions } from '../../domain/parse-options.ts';
-import { LOCAL_CALLER } from '../../domain/service.ts';
-import { localPath } from '../../operations/local-paths.ts';
 import { HOW_TO_CITE, HOW_TO_WRITE, objectionText, passageText } from '../../report/evidence-text.ts';
 import { counted } from '../../report/status-text.ts';
 import { type CliCommand, commandLine, defineCommand, EXIT, type Output, type Session } from '../command.ts';
 import { Progress } from '../progress.ts';
-import { readText } from '../read-text.ts';
+import { readInput } from '../read-input.ts';
 import { runOutput, shortId } from '../run-output.ts';
 import { warningLines } from '../terminal.ts';
 
@@ -23,12 +20,15 @@ export const READ_FLAGS = {
 };
 
 /** `read --run`. */
-export async function readForRun([source, another]: string[], flags: object, session: Session): Promise<Output> {
-  if (!('runId' in flags)) throw usageError('--find and --page need --run, the run whose source to read.');
+export async function readForRun(
+  [source, another]: [string, ...string[]],
+  { runId, ...flags }: { runId?: string; find?: string; page?: number },
+  session: Session,
+): Promise<Output> {
+  if (!runId) throw usageError('--find and --page need --run, the run whose source to read.');
   if (another) throw usageError('With --run, read one source at a time.');
-  const request = parseOptions(readSchema, { ...flags, source });
   const read = await Progress.during('Reading', async () =>
-    (await session.app()).runs.guided.read(request, LOCAL_CALLER),
+    (await session.researcher()).readSource({ ...flags, runId, source }),
   );
   const { passages, page, pageCount } = read;
   const notes = [
@@ -51,7 +51,7 @@ export const EVIDENCE_COMMANDS: CliCommand[] = [
     options: findSchema.omit({ attachments: true }),
     async run({ options }, session) {
       const { returnedEarlier, unread, ...found } = await Progress.during('Searching', async () =>
-        (await session.app()).runs.guided.find(options, LOCAL_CALLER),
+        (await session.researcher()).findEvidence(options),
       );
       const run = `--run ${shortId(found.runId)}`;
       const steps = [
@@ -84,11 +84,8 @@ export const EVIDENCE_COMMANDS: CliCommand[] = [
       .omit({ markdown: true })
       .extend({ runId: submitSchema.shape.runId.describe('The run of find') }),
     async run({ args: [file], options }, session) {
-      const outputDir = options.outputDir && localPath(options.outputDir);
-      const given = { ...options, outputDir, markdown: await readText(file) };
-      const request = parseOptions(submitSchema, given, () => 'The report');
-      const app = await session.app();
-      const result = await Progress.during('Checking', () => app.runs.guided.submit(request, LOCAL_CALLER));
+      const request = { ...options, markdown: await readInput(file) };
+      const result = await Progress.during('Checking', async () => (await session.researcher()).submitReport(request));
       const doubts = linesOf(result.doubts.map((doubt) => objectionText('Doubt', doubt)));
       if (result.faults.length > 0) {
         return {
@@ -101,8 +98,7 @@ export const EVIDENCE_COMMANDS: CliCommand[] = [
           exitCode: EXIT.incomplete,
         };
       }
-      const saving = { formats: options.formats, outputDir: outputDir ?? localPath('research') };
-      const output = runOutput(options.save ? await app.saveReport(result, saving) : result);
+      const output = runOutput(result);
       return { ...output, notes: [...doubts, ...(output.notes ?? [])] };
     },
   }),

@@ -1,19 +1,16 @@
 // The commands that check and convert reports.
-import { existsSync, statSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import type { Audit } from '../../domain/audit.ts';
 import { usageError } from '../../domain/errors.ts';
-import { parseRequest } from '../../domain/parse-request.ts';
-import { requestSchema } from '../../domain/request.ts';
-import { LOCAL_CALLER } from '../../domain/service.ts';
-import type { Evaluation } from '../../operations/evaluate.ts';
-import { localPath, withLocalPaths } from '../../operations/local-paths.ts';
+import type { Evaluation } from '../../domain/evaluation.ts';
+import { localPath } from '../../operations/local-paths.ts';
 import { byVerdict, describeAudit, needsAttention, VERDICT_ADVICE, VERDICT_NAMES } from '../../report/audit-text.ts';
 import { counted, describeUsage, dollars } from '../../report/status-text.ts';
-import { type CliCommand, defineCommand, EXIT, spellFlag } from '../command.ts';
+import { REQUESTS } from '../../researcher/requests.ts';
+import { type CliCommand, defineCommand, EXIT } from '../command.ts';
 import { Progress } from '../progress.ts';
-import { readText } from '../read-text.ts';
+import { readInput } from '../read-input.ts';
 import { shortId } from '../run-output.ts';
 import { bold, clip, columnsOf, dim, styled, type Text, table, warningLines } from '../terminal.ts';
 
@@ -37,13 +34,6 @@ function auditLines(claims: Audit['claims'], all: boolean): Text[] {
     ]);
     return [heading, ...rows];
   });
-}
-
-async function readReport(path: string): Promise<string> {
-  const isFile = path !== '-' && existsSync(localPath(path)) && statSync(localPath(path)).isFile();
-  if (!isFile) return readText(path);
-  const { reportText } = await import('../../operations/report-text.ts');
-  return reportText(localPath(path));
 }
 
 const share = ({ good, of }: { good: number; of: number }): string =>
@@ -75,23 +65,15 @@ export const REPORT_COMMANDS: CliCommand[] = [
     details:
       "It takes Markdown, DOCX, PDF or HTML; - reads stdin. Cited files are read from the report's folder, or from your stored copies.",
     examples: ['verify report.md', 'verify report.docx --strict', 'verify report.md --backend none --json'],
-    options: requestSchema.pick({ backend: true, model: true }).extend({
+    options: REQUESTS.verify.pick({ backend: true, model: true }).extend({
       all: z.boolean().default(false).describe('Show the quotes of supported claims too'),
       strict: z.boolean().default(false).describe('Exit 3 unless every claim is supported, and there is one'),
     }),
     async run({ args: [path], options: { all, strict, ...choice } }, session) {
-      const markdown = await readReport(path);
-      const folder = path === '-' ? undefined : dirname(localPath(path));
-      const audit = await Progress.during('Checking', async (progress) => {
-        const request = {
-          markdown,
-          folder,
-          ...choice,
-          signal: session.signal,
-          onProgress: progress.counter('Checking citations'),
-        };
-        return (await session.app()).verify(request, LOCAL_CALLER);
-      });
+      const request = { ...choice, ...(path === '-' ? { markdown: await readInput(path) } : { file: path }) };
+      const audit = await Progress.during('Checking', async (progress) =>
+        (await session.researcher()).verify(request, { onProgress: progress.counter('Checking citations') }),
+      );
       const { claims, warnings } = audit;
       const unread = warnings.filter(({ code }) => code === 'no-citations');
       const fails = strict
@@ -112,20 +94,14 @@ export const REPORT_COMMANDS: CliCommand[] = [
     usage: 'export <run|file.md>',
     summary: 'Turn a report into PDF, DOCX or HTML',
     examples: ['export 3f2a9c1e -o report.pdf', 'export notes.md -o notes.docx --title "Field notes"'],
-    options: z.strictObject({
-      output: z.string().min(1).describe('The file to write. Its extension picks the format'),
-      title: z.string().max(500).optional().describe("The document's title; by default its first heading"),
-    }),
-    async run({ args: [source], options: { output, title } }, session) {
-      const { exportReport, formatOf, writeExport } = await import('../../operations/export.ts');
-      const format = formatOf(output, '--output');
-      const path = localPath(output);
-      if (path === localPath(source)) throw usageError(`--output would replace ${source} itself. Give another name.`);
+    options: REQUESTS.export.pick({ output: true, title: true }),
+    async run({ args: [source], options }, session) {
+      if (localPath(options.output) === localPath(source))
+        throw usageError(`--output would replace ${source} itself. Give another name.`);
       const isRun = /^[\da-f][\da-f-]*$/i.test(source) && !existsSync(source);
-      const report = isRun ? await (await session.app()).runs.get(source, LOCAL_CALLER) : await readText(source);
-      const { bytes, warnings } = await exportReport(report, format, title);
-      await writeExport(path, bytes);
-      return { json: { files: [path], warnings }, lines: [path], notes: warningLines(warnings) };
+      const report = isRun ? { runId: source } : { markdown: await readInput(source) };
+      const exported = await (await session.researcher()).export({ ...options, ...report });
+      return { json: exported, lines: exported.files, notes: warningLines(exported.warnings) };
     },
   }),
   defineCommand({
@@ -136,29 +112,13 @@ export const REPORT_COMMANDS: CliCommand[] = [
       'evaluate questions.jsonl --budget 5 --limit 20',
       'evaluate questions.jsonl --budget 5 --depth 3 --json',
     ],
-    options: requestSchema
-      .omit({
-        query: true,
-        clarify: true,
-        answers: true,
-        showThinking: true,
-        save: true,
-        outputDir: true,
-        formats: true,
-      })
-      .extend({
-        maxCost: requestSchema.shape.maxCost.describe('Hard budget in US dollars for each question'),
-        budget: z.number().positive().describe('Required: US dollars for the whole file, earlier attempts included'),
-        limit: z.number().int().positive().optional().describe('Take only this many questions'),
-      }),
-    async run({ args: [path], options: { budget, limit, ...shared } }, session) {
+    options: REQUESTS.evaluate.omit({ questions: true }),
+    async run({ args: [path], options }, session) {
       const { readQuestions } = await import('../../operations/evaluation-questions.ts');
-      const { questions, warnings } = readQuestions(await readText(path), path);
-      const options = withLocalPaths(parseRequest({ ...shared, query: questions[0]?.prompt }, spellFlag));
-      const evaluation = await Progress.during('Starting', async (progress) => {
-        const request = { questions: questions.slice(0, limit), options, budget, signal: session.signal };
-        return (await session.app()).evaluate({ ...request, onCount: progress.counter('Questions') });
-      });
+      const { questions, warnings } = readQuestions(await readInput(path), path);
+      const evaluation = await Progress.during('Starting', async (progress) =>
+        (await session.researcher()).evaluate({ ...options, questions }, { onProgress: progress.counter('Questions') }),
+      );
       const { stopped, rows } = evaluation;
       const all = [...warnings, ...evaluation.warnings];
       const left = `${counted(evaluation.questions - rows.length, 'question')} left.`;

@@ -1,9 +1,11 @@
 // The commands that serve, and that help to set up.
+
 import { z } from 'zod';
 import type { Settings } from '../../config/settings.ts';
 import { messageOf } from '../../domain/errors.ts';
 import { localPath } from '../../operations/local-paths.ts';
 import { defaultBackend } from '../../providers/settings.ts';
+import { REQUESTS } from '../../researcher/requests.ts';
 import { type CliCommand, defineCommand, EXIT, type Session } from '../command.ts';
 import { Progress } from '../progress.ts';
 import { stopped } from '../session.ts';
@@ -70,14 +72,11 @@ export const SERVICE_COMMANDS: CliCommand[] = [
     summary: 'Execute queued runs',
     details: 'It takes the runs of --detach and of serve, until it is stopped.',
     examples: ['worker --concurrency 10'],
-    options: z.strictObject({
-      concurrency: z.number().int().min(1).max(500).optional().describe('Most runs at once'),
-      envFile,
-    }),
+    options: REQUESTS.work.extend({ envFile }),
     lasting: true,
     async run({ options }, session) {
-      const { runs, settings } = await session.app('http', (await settingsReader(options.envFile))());
-      await session.unlessStuck(runs.work('shared', { concurrency: options.concurrency }));
+      const { settings } = await session.app('http', (await settingsReader(options.envFile))());
+      await session.unlessStuck((await session.researcher()).work({ concurrency: options.concurrency }));
       await session.show({
         json: { queue: settings.queue },
         lines: [`Waiting for runs on the queue "${settings.queue}".`],
@@ -107,7 +106,7 @@ export const SERVICE_COMMANDS: CliCommand[] = [
     examples: ['doctor'],
     options: z.strictObject({}),
     async run(_input, session) {
-      const health = await Progress.during('Testing', async () => (await session.app()).doctor());
+      const health = await Progress.during('Testing', async () => (await session.researcher()).doctor());
       const lines = health.checks.map(({ name, status, message }) => [
         CHECK_MARKS[status],
         '  ',

@@ -9,6 +9,7 @@ import type { Database } from '../../database/connect.ts';
 import { reasonOf } from '../../database/failures.ts';
 import { ResearchError, usageError } from '../../domain/errors.ts';
 import { PACKAGE_VERSION } from '../../domain/package-info.ts';
+import { asWritten, type Spell } from '../../domain/parse-options.ts';
 import { renameWhenFree } from '../../domain/rename.ts';
 import { type Queries, rowsOf } from '../sql.ts';
 import { BACKED_UP, FORMAT, FORMAT_VERSION, type RowCounts } from './format.ts';
@@ -42,12 +43,12 @@ async function* dump(tx: Queries, counts: RowCounts): AsyncGenerator<string> {
 export async function backup(
   { db }: Database,
   path: string,
-  { overwrite = false }: { overwrite?: boolean } = {},
+  { overwrite = false, spell = asWritten }: { overwrite?: boolean; spell?: Spell } = {},
 ): Promise<{ file: string; bytes: number; rows: RowCounts }> {
   const file = resolve(path);
   const refuseExisting = (): void => {
     if (!overwrite && existsSync(file))
-      throw usageError(`${file} exists. Give another name, or --force to replace it.`);
+      throw usageError(`${file} exists. Give another name, or ${spell('force')} to replace it.`);
   };
   refuseExisting();
   const unfinished = `${file}.${randomUUID().slice(0, 8)}.partial`;

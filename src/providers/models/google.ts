@@ -77,6 +77,17 @@ const embeddingsSchema = z.object({
   ),
 });
 
+/** The SDK prints remarks on credentials in the environment, though it uses the ones that it is given. */
+function unheard<Value>(make: () => Value): Value {
+  const { warn, debug } = console;
+  Object.assign(console, { warn() {}, debug() {} });
+  try {
+    return make();
+  } finally {
+    Object.assign(console, { warn, debug });
+  }
+}
+
 function explain(service: Service, { status, body, message }: Refusal): Error | undefined {
   if (/API_KEY_INVALID|API key (not valid|expired)|"FAILED_PRECONDITION"/.test(body) && status === 400) {
     return badKey(service, message);
@@ -113,7 +124,8 @@ export function google(
   const prices = priceList(settings, { providerId: 'google' });
   const client = lazy(async () => {
     const { GoogleGenAI } = await load();
-    return new GoogleGenAI({ ...(await platform.clientOptions()), httpOptions: { baseUrl } });
+    const options = { ...(await platform.clientOptions()), httpOptions: { baseUrl } };
+    return unheard(() => new GoogleGenAI(options));
   });
 
   async function call<Reply>(

@@ -26,13 +26,14 @@ export interface PriceList {
   contextTokens(model: string): number | undefined;
 }
 
-/** The user's own prices first, then the bundled table's for this provider, on today's date. */
+/** The user's own prices first, then the bundled table's for this provider, if there is one, on today's date. */
 export function priceList(
   { prices = {} }: ProviderSettings,
-  provider: { providerId: string } | { providerApiUrl: string },
+  provider: { providerId: string } | { providerApiUrl: string } | null,
 ): PriceList {
   /** A router passes its vendors' prices on, and the table lists a new model under its vendor first. */
   function listed(usage: Usage, model: string): PriceCalculationResult {
+    if (!provider) return null;
     const { calcPrice } = loadPriceTable();
     const [, providerId, name] = /^([\w-]+)\/([^:]+)$/.exec(model) ?? [];
     const isRouted = name && 'providerId' in provider && provider.providerId === 'openrouter';

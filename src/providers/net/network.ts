@@ -42,11 +42,13 @@ export interface JsonRequest {
   body?: object;
 }
 
+/** Makes one try through the `fetch` that it is given, or else under the signal, and parses the reply. */
+type Send<Value> = (fetch: Fetch, signal: AbortSignal) => Promise<Value>;
+
 export interface Network {
   /** One call to an API that needs no SDK. */
   json<Reply>(lane: Lane, context: CallContext, request: JsonRequest, schema: z.ZodType<Reply>): Promise<Reply>;
-  /** `send` makes one try through the `fetch` that it is given, and parses the reply. */
-  call<Value>(lane: Lane, context: CallContext, send: (fetch: Fetch) => Promise<Value>): Promise<Value>;
+  call<Value>(lane: Lane, context: CallContext, send: Send<Value>): Promise<Value>;
   /** The proxied `fetch` alone, for a library that signs in by itself. */
   loadFetch(): Promise<Fetch>;
 }
@@ -65,7 +67,7 @@ export interface NetworkOptions {
 async function tryOnce<Value>(
   lane: Lane,
   { fetch, signal, deadlineMs }: { fetch: Fetch; signal: AbortSignal; deadlineMs: number },
-  send: (fetch: Fetch) => Promise<Value>,
+  send: Send<Value>,
 ): Promise<Value> {
   const deadline = new AbortController();
   const late = (): void =>
@@ -94,13 +96,14 @@ async function tryOnce<Value>(
   };
 
   try {
-    return await abortable(send(notingFetch), either);
+    return await abortable(send(notingFetch, either), either);
   } catch (error) {
     either.throwIfAborted();
     const fix = `Check ${[lane.keySetting, lane.model?.setting].filter(Boolean).join(' and ') || lane.urlSetting}.`;
-    const failure = wasSent
-      ? explainFailure(lane, noted ?? error)
-      : new ResearchError('fatal', 'bad-setting', `Could not call ${lane.name} (${messageOf(error)}). ${fix}`);
+    const failure =
+      wasSent || error instanceof ResearchError
+        ? explainFailure(lane, noted ?? error)
+        : new ResearchError('fatal', 'bad-setting', `Could not call ${lane.name} (${messageOf(error)}). ${fix}`);
     failure.message = hideKey(failure.message);
     throw failure;
   } finally {
@@ -141,7 +144,7 @@ export function createNetwork(proxy: ProxySettings | undefined, options: Network
     return pacer;
   }
 
-  async function call<Value>(lane: Lane, context: CallContext, send: (fetch: Fetch) => Promise<Value>): Promise<Value> {
+  async function call<Value>(lane: Lane, context: CallContext, send: Send<Value>): Promise<Value> {
     const { signal, log } = context;
     const policy = { ...USUAL_POLICY, ...lane, ...options.policy };
     const pacer = pacerOf(lane);

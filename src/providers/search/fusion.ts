@@ -51,6 +51,7 @@ export function fuseSearches(providers: SearchProvider[]): SearchProvider {
       .map(({ name }) => name)
       .sort()
       .join('+'),
+    customUsd: providers.find(({ customUsd }) => customUsd)?.customUsd,
 
     async search(query, context) {
       if (resting.size === providers.length) resting.clear();

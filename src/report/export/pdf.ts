@@ -13,7 +13,9 @@ async function typeset(document: Document): Promise<{ bytes: Uint8Array; objecti
   const input = { ...document, language: document.language ?? 'en' };
   const workerData = JSON.stringify(input, (key, value) => (key === 'position' ? undefined : value));
   try {
-    const [reply] = await once(new Worker(packagePath('assets/export/typeset.mjs'), { workerData }), 'message');
+    // A program that uses the library may have been started with flags that a thread refuses, such as --input-type.
+    const worker = new Worker(packagePath('assets/export/typeset.mjs'), { workerData, execArgv: [] });
+    const [reply] = await once(worker, 'message');
     return reply;
   } catch (cause) {
     const message = `The PDF could not be typeset (${messageOf(cause)}). Export to DOCX or HTML instead.`;

@@ -1,9 +1,9 @@
 import { createReadStream } from 'node:fs';
 import { messageOf, usageError } from '../domain/errors.ts';
-import { localPath } from '../operations/local-paths.ts';
+import { localPath } from './local-paths.ts';
 
-/** A text file in any encoding that people save, or stdin for `-`. */
-export async function readText(path: string): Promise<string> {
+/** A text file in any encoding that people save. With `stream`, the path only names it. */
+export async function readText(path: string, stream?: AsyncIterable<Buffer>): Promise<string> {
   const [{ decodeText }, { MAX_DOCUMENT_BYTES, MB }] = await Promise.all([
     import('../documents/decode.ts'),
     import('../documents/limits.ts'),
@@ -11,7 +11,7 @@ export async function readText(path: string): Promise<string> {
   const chunks: Buffer[] = [];
   let size = 0;
   try {
-    for await (const chunk of path === '-' ? process.stdin : createReadStream(localPath(path))) {
+    for await (const chunk of stream ?? createReadStream(localPath(path))) {
       size += chunk.length;
       if (size > MAX_DOCUMENT_BYTES) throw new Error(`it is over the limit of ${MAX_DOCUMENT_BYTES / MB} MB`);
       chunks.push(chunk);

@@ -1,0 +1,59 @@
+// Checks, converts and grades reports.
+import { existsSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { usageError } from '../domain/errors.ts';
+import { parseRequest } from '../domain/parse-request.ts';
+import { LOCAL_CALLER } from '../domain/service.ts';
+import { localPath, withLocalPaths } from '../operations/local-paths.ts';
+import { readText } from '../operations/read-text.ts';
+import { controlled, type Face, parse } from './face.ts';
+import { REQUESTS } from './requests.ts';
+import type { ReportOperations } from './researcher.ts';
+
+/** A pipe is read as text, and that also says what is wrong with any other path. */
+async function readReport(path: string): Promise<string> {
+  if (!existsSync(localPath(path)) || !statSync(localPath(path)).isFile()) return readText(path);
+  return (await import('../operations/report-text.ts')).reportText(localPath(path));
+}
+
+/** Blank Markdown counts as given, though parsing leaves it out. */
+function requireEither(other: string | undefined, name: string, given: { markdown?: string }): void {
+  if ((other === undefined) === (typeof given.markdown !== 'string'))
+    throw usageError(`Give either ${name} or markdown, and not both.`);
+}
+
+export function reportOperations(face: Face): ReportOperations {
+  const { app, spell } = face;
+  return {
+    async verify(request, control = {}) {
+      const { file, markdown = '', folder, ...choice } = parse(REQUESTS.verify, request, face);
+      requireEither(file, 'file', request);
+      const audit = {
+        ...choice,
+        markdown: file ? await readReport(file) : markdown,
+        folder: folder ? localPath(folder) : file && dirname(localPath(file)),
+        onProgress: control.onProgress,
+      };
+      return controlled(control, face, async (signal) => (await app()).verify({ ...audit, signal }, LOCAL_CALLER));
+    },
+
+    async export(request) {
+      const { runId, markdown = '', output, title } = parse(REQUESTS.export, request, face);
+      requireEither(runId, 'runId', request);
+      const { exportReport, formatOf, writeExport } = await import('../operations/export.ts');
+      const format = formatOf(output, spell('output'));
+      const report = runId ? await (await app()).runs.get(runId, LOCAL_CALLER) : markdown;
+      const { bytes, warnings } = await exportReport(report, format, title);
+      await writeExport(localPath(output), bytes);
+      return { files: [localPath(output)], warnings };
+    },
+
+    async evaluate(request, control = {}) {
+      const { questions: rows, budget, limit, ...shared } = parse(REQUESTS.evaluate, request, face);
+      const questions = rows.slice(0, limit).map((row, index) => ({ id: `question-${index + 1}`, ...row }));
+      const options = withLocalPaths(parseRequest({ ...shared, query: questions[0]?.prompt }, spell));
+      const evaluation = { questions, options, budget, onCount: control.onProgress };
+      return controlled(control, face, async (signal) => (await app()).evaluate({ ...evaluation, signal }));
+    },
+  };
+}
