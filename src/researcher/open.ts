@@ -31,6 +31,11 @@ export async function open(options: ResearcherOptions): Promise<Researcher> {
   const closer = new AbortController();
   const inFlight = new Set<Promise<unknown>>();
 
+  function hideSecrets(error: unknown): void {
+    if (!(error instanceof Error) || app.redact(error.message) === error.message) return;
+    Object.assign(error, { message: app.redact(error.message), stack: app.redact(error.stack ?? '') });
+  }
+
   const guarded =
     (operation: Operation): Operation =>
     async (...args) => {
@@ -43,8 +48,7 @@ export async function open(options: ResearcherOptions): Promise<Researcher> {
         if (isUnderWay(Object(value).status)) closer.signal.throwIfAborted();
         return value;
       } catch (error) {
-        if (error instanceof Error && app.redact(error.message) !== error.message)
-          error.message = app.redact(error.message);
+        hideSecrets(error);
         throw error;
       } finally {
         inFlight.delete(call);

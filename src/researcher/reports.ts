@@ -16,10 +16,10 @@ async function readReport(path: string): Promise<string> {
   return (await import('../operations/report-text.ts')).reportText(localPath(path));
 }
 
-/** Blank Markdown counts as given, though parsing leaves it out. */
-function requireEither(other: string | undefined, name: string, given: { markdown?: string }): void {
-  if ((other === undefined) === (typeof given.markdown !== 'string'))
-    throw usageError(`Give either ${name} or markdown, and not both.`);
+/** It takes the request as it was given, since blank Markdown counts and parsing leaves that out. */
+function requireOne<Request>(request: Request, names: (keyof Request & string)[]): void {
+  const given = names.filter((name) => request[name] || (name === 'markdown' && request[name] === ''));
+  if (given.length !== 1) throw usageError(`Give exactly one of ${names.join(', ')}.`);
 }
 
 export function reportOperations(face: Face): ReportOperations {
@@ -27,7 +27,7 @@ export function reportOperations(face: Face): ReportOperations {
   return {
     async verify(request, control = {}) {
       const { file, markdown = '', folder, ...choice } = parse(REQUESTS.verify, request, face);
-      requireEither(file, 'file', request);
+      requireOne(request, ['file', 'markdown']);
       const audit = {
         ...choice,
         markdown: file ? await readReport(file) : markdown,
@@ -38,11 +38,14 @@ export function reportOperations(face: Face): ReportOperations {
     },
 
     async export(request) {
-      const { runId, markdown = '', output, title } = parse(REQUESTS.export, request, face);
-      requireEither(runId, 'runId', request);
+      const { runId, file, markdown = '', output, title } = parse(REQUESTS.export, request, face);
+      requireOne(request, ['runId', 'file', 'markdown']);
       const { exportReport, formatOf, writeExport } = await import('../operations/export.ts');
       const format = formatOf(output, spell('output'));
-      const report = runId ? await (await app()).runs.get(runId, LOCAL_CALLER) : markdown;
+      if (file && localPath(file) === localPath(output))
+        throw usageError(`${spell('output')} would replace ${file} itself. Give another name.`);
+      const text = file ? await readText(file) : markdown;
+      const report = runId ? await (await app()).runs.get(runId, LOCAL_CALLER) : text;
       const { bytes, warnings } = await exportReport(report, format, title);
       await writeExport(localPath(output), bytes);
       return { files: [localPath(output)], warnings };

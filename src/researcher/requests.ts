@@ -48,6 +48,7 @@ export const REQUESTS = {
     .extend({ markdown: z.string().optional(), file: file.optional(), folder: file.optional() }),
   export: z.strictObject({
     runId: name.optional(),
+    file: file.optional(),
     markdown: z.string().optional(),
     output: file.describe('The file to write. Its extension picks the format'),
     title: z.string().max(500).optional().describe("The document's title; by default its first heading"),

@@ -99,7 +99,7 @@ export interface KnowledgeOperations {
 export interface ReportOperations {
   /** Checks `markdown`, or a `file`, against what it cites. Cited files are opened only under `folder`: by default the file's. */
   verify(request: RequestOf<'verify'>, control?: CountControl): Promise<Audit>;
-  /** Writes a run's report, or any `markdown`, to `output`, whose extension picks the format. */
+  /** Writes a run's report, a Markdown `file` or any `markdown` to `output`, whose extension picks the format. */
   export(request: RequestOf<'export'>): Warned<{ files: string[] }>;
   /** Researches each question and grades its report, within `budget`. When the signal fires, it resolves with the rows so far. */
   evaluate(request: RequestOf<'evaluate'>, control?: CountControl): Promise<Evaluation>;

@@ -105,7 +105,7 @@ test("bad input is a typed error, in the command line's words with the library's
     [researcher.research({ query: QUESTION }, { onProgres() {} } as any), 'Unknown option "onProgres"'],
     [researcher.get(undefined as any), 'runId must be text'],
     [researcher.forget({}), 'with runIds, url, domain or olderThan.'],
-    [researcher.verify({}), 'Give either file or markdown'],
+    [researcher.verify({}), 'Give exactly one of file, markdown.'],
     [researcher.export({ markdown: '# A', output: 'a.txt' }), 'output must end in'],
     [open({ settings: { QUALITY_THRESHOLD: 2 } }), 'QUALITY_THRESHOLD (in settings) must be a number from 0 to 1'],
     [open({ settings: { GEMINI_KEY: 'a' } as any }), 'There is no setting "GEMINI_KEY"'],
@@ -115,6 +115,13 @@ test("bad input is a typed error, in the command line's words with the library's
   expect(await Promise.all(refusals.map(([call]) => failureOf(call)))).toMatchObject(
     refusals.map(([, words]) => ({ kind: 'usage', message: expect.stringContaining(words) })),
   );
+});
+
+test('an error shows no key', async () => {
+  const researcher = await open({ settings: { BRAVE_API_KEY: 'secret-1234' } });
+  const { message, stack } = await failureOf(researcher.get('secret-1234'));
+  expect(message).toContain('[redacted]');
+  expect(stack).not.toContain('secret-1234');
 });
 
 test('a caller who gives up leaves no run going', async () => {

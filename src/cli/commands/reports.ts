@@ -2,9 +2,7 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import type { Audit } from '../../domain/audit.ts';
-import { usageError } from '../../domain/errors.ts';
 import type { Evaluation } from '../../domain/evaluation.ts';
-import { localPath } from '../../operations/local-paths.ts';
 import { byVerdict, describeAudit, needsAttention, VERDICT_ADVICE, VERDICT_NAMES } from '../../report/audit-text.ts';
 import { counted, describeUsage, dollars } from '../../report/status-text.ts';
 import { REQUESTS } from '../../researcher/requests.ts';
@@ -35,6 +33,9 @@ function auditLines(claims: Audit['claims'], all: boolean): Text[] {
     return [heading, ...rows];
   });
 }
+
+const reportAt = async (path: string): Promise<{ markdown: string } | { file: string }> =>
+  path === '-' ? { markdown: await readInput(path) } : { file: path };
 
 const share = ({ good, of }: { good: number; of: number }): string =>
   of > 0 ? `${((good / of) * 100).toFixed(1)}% (${good} of ${of})` : 'not measured';
@@ -70,7 +71,7 @@ export const REPORT_COMMANDS: CliCommand[] = [
       strict: z.boolean().default(false).describe('Exit 3 unless every claim is supported, and there is one'),
     }),
     async run({ args: [path], options: { all, strict, ...choice } }, session) {
-      const request = { ...choice, ...(path === '-' ? { markdown: await readInput(path) } : { file: path }) };
+      const request = { ...choice, ...(await reportAt(path)) };
       const audit = await Progress.during('Checking', async (progress) =>
         (await session.researcher()).verify(request, { onProgress: progress.counter('Checking citations') }),
       );
@@ -96,10 +97,8 @@ export const REPORT_COMMANDS: CliCommand[] = [
     examples: ['export 3f2a9c1e -o report.pdf', 'export notes.md -o notes.docx --title "Field notes"'],
     options: REQUESTS.export.pick({ output: true, title: true }),
     async run({ args: [source], options }, session) {
-      if (localPath(options.output) === localPath(source))
-        throw usageError(`--output would replace ${source} itself. Give another name.`);
       const isRun = /^[\da-f][\da-f-]*$/i.test(source) && !existsSync(source);
-      const report = isRun ? { runId: source } : { markdown: await readInput(source) };
+      const report = isRun ? { runId: source } : await reportAt(source);
       const exported = await (await session.researcher()).export({ ...options, ...report });
       return { json: exported, lines: exported.files, notes: warningLines(exported.warnings) };
     },
