@@ -1,5 +1,6 @@
 // Guided research: the calling agent plans and writes, and we search, store and check.
 import { z } from 'zod';
+import { idField } from './arguments.ts';
 import type { Notice } from './errors.ts';
 import type { Location } from './pages.ts';
 import type { Access, Caller } from './privacy.ts';
@@ -7,13 +8,12 @@ import { requestSchema } from './request.ts';
 import type { ResearchResult, RunStatus } from './result.ts';
 
 const { shape } = requestSchema;
-const runId = z.string().trim().min(1).max(64);
 const query = z.string().trim().min(1).max(1000);
 
 /** No option has a default here, since one that a later call leaves out is as the first call gave it. */
 export const findSchema = z.strictObject({
   query: shape.query.optional().describe('The whole question, to start a run'),
-  runId: runId.optional().describe('The run to go on with'),
+  runId: idField.optional().describe('The run to go on with'),
   searches: z.array(query).max(8).optional().describe('1-8 keyword queries; by default the question'),
   search: shape.search,
   from: shape.from.unwrap().optional().describe('Files, folders or URLs. Alone: only these'),
@@ -28,7 +28,7 @@ export const findSchema = z.strictObject({
 });
 
 export const readSchema = z.strictObject({
-  runId: runId.describe('The run of find-evidence'),
+  runId: idField.describe('The run of find-evidence'),
   source: z.string().trim().min(1).max(4096).describe("A sourceId, a URL, or a document's name"),
   find: query.optional().describe('Only the parts that match these words'),
   page: z.number().int().min(1).default(1).describe('Which page of the reply, not of a PDF'),

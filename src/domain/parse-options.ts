@@ -128,7 +128,8 @@ function explain(issue: z.core.$ZodIssue, schema: z.ZodObject, spell: Spell): st
     case 'unrecognized_keys': {
       const keys = issue.keys.slice(0, 5).map(shown).join(', ');
       if (option) return `${name} has an unknown field ${keys}. Remove it.`;
-      return `Unknown option ${keys}. The options are: ${Object.keys(schema.shape).map(spell).join(', ')}.`;
+      const known = Object.keys(schema.shape).map(spell).join(', ');
+      return `Unknown option ${keys}. ${known ? `The options are: ${known}.` : 'Remove it.'}`;
     }
     case 'invalid_type':
       if (issue.input === undefined) return `${name} is required.`;
@@ -143,6 +144,13 @@ function explain(issue: z.core.$ZodIssue, schema: z.ZodObject, spell: Spell): st
   }
 }
 
+/** Far beyond any real JSON Schema, and far short of what overflows the stack when it is written out. */
+const DEEPEST = 200;
+
+const nestsDeeperThan = (levels: number, value: unknown): boolean =>
+  (isRecord(value) || Array.isArray(value)) &&
+  (levels === 0 || Object.values(value).some((part) => nestsDeeperThan(levels - 1, part)));
+
 /** Converts "3", "true" and lists sent as JSON text, then validates. Throws a usage error that names each bad option. */
 export function parseOptions<Schema extends z.ZodObject>(
   schema: Schema,
@@ -150,6 +158,7 @@ export function parseOptions<Schema extends z.ZodObject>(
   spell: Spell = asWritten,
 ): z.output<Schema> {
   if (!isRecord(input)) throw usageError('The options must be an object of names and values.');
+  if (nestsDeeperThan(DEEPEST, input)) throw usageError(`The options are nested more than ${DEEPEST} deep.`);
   const parsed = schema.safeParse(coerceFields(schema, input), { reportInput: true });
   if (parsed.success) return parsed.data;
   const problems = new Set(parsed.error.issues.slice(0, 10).map((issue) => explain(issue, schema, spell)));

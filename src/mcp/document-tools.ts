@@ -2,14 +2,15 @@
 import { win32 } from 'node:path';
 import { z } from 'zod';
 import { asideFor } from '../aside.ts';
-import type { Audit, AuditRequest } from '../domain/audit.ts';
+import { markdownField, recallSchema, titleField, verifySchema } from '../domain/arguments.ts';
+import type { Audit } from '../domain/audit.ts';
 import { usageError } from '../domain/errors.ts';
-import { requestSchema } from '../domain/request.ts';
 import type { ResearchResult } from '../domain/result.ts';
 import type { Match } from '../domain/service.ts';
 import { formatOf, writeExport } from '../operations/export.ts';
 import { localPath } from '../operations/local-paths.ts';
 import { byVerdict, describeAudit, VERDICT_NAMES } from '../report/audit-text.ts';
+import { sharedAudit } from './audits.ts';
 import { storedId } from './collect.ts';
 import { DETAILS_ROOM, itemsThatFit, PAGE_ROOM, pagesOfList, shrink } from './fit.ts';
 import { pageUri } from './resources.ts';
@@ -24,38 +25,13 @@ import {
   waitLines,
   warningLines,
 } from './tool.ts';
-import { patienceOf, promptly, Unfinished, waitField, within } from './waiting.ts';
-
-const markdown = z.string().min(1).max(2_000_000);
-const AUDIT_KEPT_MS = 600_000;
-const audits = new Unfinished<{ audit: Promise<Audit>; watcher: Pick<Call, 'progress'> }>();
+import { patienceOf, promptly, waitField, within } from './waiting.ts';
 
 const matchText = ({ text, title, url, pageId, fetchedAt }: Match): string =>
   `${title} <${url}> (${pageUri(pageId)}, read ${fetchedAt.slice(0, 10)})\n${text}`;
 
 const claimText = ({ verdict, text, url, reason, quote }: Audit['claims'][number]): string =>
   [`${VERDICT_NAMES[verdict]}: ${text}`, `  <${url}> ${reason}`, ...(quote ? [`  “${quote}”`] : [])].join('\n');
-
-/** One audit serves every repeat and page of a call for a while, so that none is paid for twice. */
-async function auditOf(
-  request: Pick<AuditRequest, 'markdown' | 'backend' | 'model'>,
-  seconds: number,
-  call: Call,
-): Promise<Audit | undefined> {
-  const forget = (): void => audits.drop(call.caller, request);
-  async function start(): Promise<Audit> {
-    const onProgress = (done: number, total: number): void => work.watcher.progress(`Checked ${done} of ${total}`);
-    const audit = await (await call.app()).verify({ ...request, onProgress }, call.caller);
-    setTimeout(forget, AUDIT_KEPT_MS).unref();
-    return audit;
-  }
-  const work = audits.get(call.caller, request) ?? audits.keep(call.caller, request, { audit: start(), watcher: call });
-  work.watcher = call;
-  return within(seconds, work.audit).catch((error: unknown) => {
-    forget();
-    throw error;
-  });
-}
 
 async function exportable(
   { runId, markdown }: { runId?: string; markdown?: string },
@@ -73,10 +49,7 @@ export const DOCUMENT_TOOLS: Tool[] = [
     description:
       'Searches the findings and page passages that earlier research stored, and documents that the user added. It does no web search and writes no report, so try it first for a subject that may have been researched before. Each match has its source URL and the date it was read.',
     annotations: { readOnlyHint: true, openWorldHint: false },
-    schema: z.strictObject({
-      query: requestSchema.shape.query.describe('Words or a question to look for'),
-      limit: z.number().int().min(1).max(50).default(10).describe('Most matches to return'),
-    }),
+    schema: recallSchema,
     async run({ query, limit }, call) {
       const found = await promptly(call, ({ library }) => library.recall(query, limit, call.caller));
       const matches = itemsThatFit(
@@ -100,14 +73,9 @@ export const DOCUMENT_TOOLS: Tool[] = [
     description:
       'Audits any Markdown text against the web pages that it cites, by link, footnote, number, or author and year. Each cited claim gets the passage that bears on it and a verdict, worst first: contradicted, not-found, unreachable, likely (unconfirmed: no model judged it, so read the quote) or supported (word for word, or a model agreed). Use it on a draft of yours or on a report from elsewhere. It fetches the pages, may spend model credit, and opens no local file, but uses your stored copies of documents. If the status is "running", repeat the call to go on waiting.',
     annotations: { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: true },
-    schema: z.strictObject({
-      markdown: markdown.describe('The report, with its citations'),
-      ...requestSchema.pick({ backend: true, model: true }).shape,
-      page: pageField,
-      waitSeconds: waitField,
-    }),
+    schema: verifySchema.extend({ page: pageField, waitSeconds: waitField }),
     async run({ page, waitSeconds, ...request }, call) {
-      const audit = await auditOf(request, patienceOf(waitSeconds), call);
+      const audit = await sharedAudit(request, call, (going) => within(patienceOf(waitSeconds), going));
       if (!audit) {
         const repeat = 'The audit is still going. Repeat this call to wait for it; it does not start again.';
         const nextStep = [...waitLines(call), repeat].join(' ');
@@ -141,13 +109,13 @@ export const DOCUMENT_TOOLS: Tool[] = [
     annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: true, openWorldHint: false },
     schema: z.strictObject({
       runId: z.string().trim().max(64).optional().describe('The run to export. Give this or markdown'),
-      markdown: markdown.optional().describe('The text to export. Give this or runId'),
+      markdown: markdownField.optional().describe('The text to export. Give this or runId'),
       outputPath: z
         .string()
         .min(1)
         .max(4096)
         .describe('An absolute path ending in .pdf, .docx, .html, .md or .json; for a table also .csv or .xlsx'),
-      title: z.string().max(500).optional().describe("The document's title; by default its first heading"),
+      title: titleField,
     }),
     async run({ outputPath, title, ...what }, call) {
       const format = formatOf(outputPath, 'outputPath');

@@ -1,6 +1,7 @@
 // The tools that start, collect and stop runs.
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import { z } from 'zod';
+import { idField } from '../domain/arguments.ts';
 import { usageError } from '../domain/errors.ts';
 import { parseRequest } from '../domain/parse-request.ts';
 import { askSchema, askTask, requestSchema, synthesisSchema, type Task } from '../domain/request.ts';
@@ -13,7 +14,7 @@ import { PARTS, runReply, type View } from './run-reply.ts';
 import { type Call, defineTool, pageField, reply, type Tool } from './tool.ts';
 import { patienceOf, promptly, waitField } from './waiting.ts';
 
-const runId = z.string().trim().min(1).max(64).describe('The id that an earlier call returned');
+const runId = idField.describe('The id that an earlier call returned');
 const waiting = {
   responseFormat: z.enum(['markdown', 'json']).default('markdown').describe('json: the result object as text'),
   waitSeconds: waitField,

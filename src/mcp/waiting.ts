@@ -1,17 +1,14 @@
 // A call answers in time whatever is slow. The work that it started goes on, and a later call picks it up.
 import { createHash } from 'node:crypto';
-import { z } from 'zod';
 import type { App } from '../app.ts';
+import { waitSecondsField } from '../domain/arguments.ts';
 import { ResearchError } from '../domain/errors.ts';
 import type { Caller } from '../domain/service.ts';
 import type { McpHost } from './tool.ts';
 
 export const DEFAULT_WAIT_SECONDS = 45;
 
-export const waitField = z
-  .number()
-  .min(0)
-  .max(3600)
+export const waitField = waitSecondsField
   .default(DEFAULT_WAIT_SECONDS)
   .describe('Longest wait, under your own time-out. The work goes on');
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { idField } from '../domain/arguments.ts';
 import { usageError } from '../domain/errors.ts';
 import { watchSchema } from '../domain/watch.ts';
 import { warningsOf, watchLines } from '../report/watch-text.ts';
@@ -8,7 +9,7 @@ import { defineTool, reply, type Tool, warningLines } from './tool.ts';
 import { promptly } from './waiting.ts';
 
 const LISTED = { watches: 20, characters: 1100 };
-const id = z.string().trim().min(1).max(64).optional();
+const id = idField.optional();
 
 export const WATCH_TOOL: Tool = defineTool({
   name: 'watch-research',

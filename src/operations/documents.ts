@@ -38,7 +38,7 @@ async function filesIn(sources: string[], caller: Caller, canSee: boolean, conte
   for (const source of sources.filter((source) => !isUrl(source))) {
     if (caller.remote) {
       const message = `"${source}" is not a URL, and remote callers cannot read the server's files. Send it in attachments.`;
-      throw new ResearchError('usage', 'bad-usage', message);
+      throw new ResearchError('usage', 'remote-file', message);
     }
     for (const input of await inputsAt(source, canSee, context.warn)) {
       if (!input.found || !inputs.has(input.url)) inputs.set(input.url, input);
@@ -78,13 +78,16 @@ async function addUrl(url: string, { knowledge, reader, context }: Tools): Promi
 }
 
 export async function addDocuments(
-  request: { sources: string[]; embed: boolean; caller: Caller; onCount?: OnCount },
+  request: { sources: string[]; attachments?: Attachment[]; embed: boolean; caller: Caller; onCount?: OnCount },
   tools: Tools,
 ): Promise<{ added: number; unchanged: number; failed: number }> {
-  const { sources, embed, caller, onCount } = request;
+  const { sources, attachments = [], embed, caller, onCount } = request;
   const context = remembering(tools.context);
   const urls = [...new Set(sources.filter(isUrl))];
-  const inputs = await filesIn(sources, caller, tools.model !== null, context);
+  const inputs = [
+    ...(await filesIn(sources, caller, tools.model !== null, context)),
+    ...attachments.map(attachmentInput),
+  ];
   const total = inputs.length + urls.length;
   const files = await storeFiles(
     { inputs, owner: caller.owner, keepImages: false, onCount: (done) => onCount?.(done, total) },

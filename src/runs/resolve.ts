@@ -14,7 +14,7 @@ type Resolver = Pick<RunsOptions, 'policy' | 'providers'>;
 type ModelChoice = Pick<RequestOptions, 'backend' | 'model' | 'maxCost'>;
 
 const MOST_CHARACTERS = { existingLearnings: 100_000, answers: 20_000, notes: 1_000_000, from: 200_000 };
-const MOST_ATTACHMENTS = 1000;
+export const MOST_ATTACHMENTS = 1000;
 
 export interface Resolved {
   request: ResolvedRequest;

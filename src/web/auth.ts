@@ -6,7 +6,7 @@ import type { Settings } from '../config/settings.ts';
 import { ResearchError } from '../domain/errors.ts';
 import { PACKAGE_NAME } from '../domain/package-info.ts';
 import { LOCAL_CALLER } from '../domain/service.ts';
-import { MCP_PATH, type WebContext, type WebEnv, wantsPage } from './context.ts';
+import { isForPrograms, MCP_PATH, type WebContext, type WebEnv, wantsPage } from './context.ts';
 import { limitBody } from './guards.ts';
 import { signInPage } from './pages/messages.ts';
 import type { Charge } from './rate-limit.ts';
@@ -84,7 +84,7 @@ export function authentication(settings: Settings, charge: Charge): Hono<WebEnv>
 
   return routes.use(async (c, next) => {
     const bearer = /^Bearer +(\S+)$/i.exec(c.req.header('authorization') ?? '')?.[1];
-    const token = bearer ?? (c.req.path === MCP_PATH ? undefined : getCookie(c, COOKIE));
+    const token = bearer ?? (isForPrograms(c) ? undefined : getCookie(c, COOKIE));
     const identity = token
       ? await identify(c, token, verify, charge)
       : 'Send a token as "Authorization: Bearer TOKEN".';

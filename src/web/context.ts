@@ -1,4 +1,5 @@
 import type { Context } from 'hono';
+import { HTTPException } from 'hono/http-exception';
 import type { Caller } from '../domain/service.ts';
 
 export interface WebEnv {
@@ -14,10 +15,22 @@ export interface WebEnv {
 export type WebContext = Context<WebEnv>;
 
 export const MCP_PATH = '/mcp';
+export const API_PATH = '/api/v1';
+
+/** Also under a version that is not served, whose caller is a program all the same. */
+export const isRest = (c: WebContext): boolean => c.req.path.startsWith('/api/');
+
+/** These paths take no cookie, which is what makes it safe to open them to other sites. */
+export const isForPrograms = (c: WebContext): boolean => c.req.path === MCP_PATH || isRest(c);
+
+export const bodyText = (c: WebContext): Promise<string> =>
+  c.req.raw.text().catch((cause: unknown) => {
+    throw new HTTPException(400, { message: 'The request could not be read. Send it again.', cause });
+  });
 
 /** A person in a browser gets pages and redirects. Programs get JSON and status codes. */
 export const wantsPage = (c: WebContext): boolean =>
-  c.req.path !== MCP_PATH && (c.req.header('accept')?.includes('text/html') ?? false);
+  !isForPrograms(c) && (c.req.header('accept')?.includes('text/html') ?? false);
 
 /** A whole number from the query string, brought within its bounds. Anything else is `min`. */
 export const queryNumber = (c: WebContext, name: string, min: number, max: number): number =>
@@ -26,4 +39,5 @@ export const queryNumber = (c: WebContext, name: string, min: number, max: numbe
 export const viewerOf = (c: WebContext): { subject?: string } => ({ subject: c.var.subject });
 
 /** The pages' script sends a form this way, and stays on its page to show a refusal there. */
-export const isFromScript = (c: WebContext): boolean => c.req.header('prefer') === 'return=minimal';
+export const isFromScript = (c: WebContext): boolean =>
+  !isForPrograms(c) && c.req.header('prefer') === 'return=minimal';

@@ -6,13 +6,14 @@ import type { App } from '../app.ts';
 import { asideFor } from '../aside.ts';
 import { FORMATS, type Format } from '../domain/request.ts';
 import { sum } from '../domain/usage.ts';
+import type { Exported } from '../report/export/index.ts';
 import { reportFileName } from '../report/save.ts';
 import { type WebContext, type WebEnv, wantsPage } from './context.ts';
 import { downloadWarningPage } from './pages/messages.ts';
 import { reportPath } from './pages/run.ts';
 import type { Charge } from './rate-limit.ts';
 
-const MEDIA_TYPES: Record<Format, string> = {
+export const MEDIA_TYPES: Record<Format, string> = {
   md: 'text/markdown; charset=utf-8',
   pdf: 'application/pdf',
   docx: 'application/vnd.openxmlformats-officedocument.wordprocessingml.document',
@@ -45,6 +46,14 @@ function send(c: WebContext, { name, bytes }: ExportedFile): Response {
   });
 }
 
+/** A program finds the export's warnings in a header. */
+export function sendExport(c: WebContext, name: string, { bytes, warnings }: Exported): Response {
+  for (const { code, message } of warnings) {
+    c.header('Export-Warning', `${code}; ${message.replace(/[^ -~]/gu, '?')}`, { append: true });
+  }
+  return send(c, { name, bytes });
+}
+
 export function createDownloads({ runs }: App, charge: Charge): Downloads {
   const kept = new Map<string, ExportedFile & { owner: string }>();
   const routes = new Hono<WebEnv>();
@@ -57,14 +66,11 @@ export function createDownloads({ runs }: App, charge: Charge): Downloads {
         throw new HTTPException(409, { message: `This run has no report: its status is ${result.status}.` });
       }
       const { bytes, warnings } = await asideFor(c.var.caller)('exportReport', result, format);
-      // A person reads any warnings before getting the file. A program finds them in a header.
+      // A person reads any warnings before getting the file.
       if (warnings.length && wantsPage(c) && !c.req.query('anyway')) {
         return c.html(downloadWarningPage(c.var, warnings, '?anyway=1'));
       }
-      for (const { code, message } of warnings) {
-        c.header('Export-Warning', `${code}; ${message.replace(/[^ -~]/gu, '?')}`, { append: true });
-      }
-      return send(c, { name: reportFileName(result, format), bytes });
+      return sendExport(c, reportFileName(result, format), { bytes, warnings });
     });
   }
 

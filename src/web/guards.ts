@@ -5,7 +5,7 @@ import { HTTPException } from 'hono/http-exception';
 import ipaddr from 'ipaddr.js';
 import type { HttpSettings } from '../config/settings.ts';
 import { usageError } from '../domain/errors.ts';
-import { MCP_PATH, type WebEnv } from './context.ts';
+import { isForPrograms, type WebEnv } from './context.ts';
 
 function isLoopback(host: string): boolean {
   const address = host.replace(/^\[|\]$/g, '');
@@ -46,7 +46,7 @@ export function assertSafeSettings({ host, authMode, publicUrl, allowedOrigins, 
 
 /**
  * Stops DNS rebinding (Host) and cross-site requests (Origin, which browsers send with every POST and script
- * request). Allowed origins may call the MCP endpoint, which takes no cookie, and never the pages.
+ * request). Allowed origins may call MCP and REST, which take no cookie, and never the pages.
  */
 export function checkHostAndOrigin({ host, publicUrl, allowedOrigins }: HttpSettings): MiddlewareHandler<WebEnv> {
   const publicAddress = publicUrl ? new URL(publicUrl) : undefined;
@@ -55,7 +55,7 @@ export function checkHostAndOrigin({ host, publicUrl, allowedOrigins }: HttpSett
   const allowed = new Set(allowedOrigins.map((origin) => (origin === '*' ? origin : originOf(origin))));
   const shareWithOrigin = cors({
     origin: (origin) => origin,
-    exposeHeaders: ['WWW-Authenticate', 'Retry-After'],
+    exposeHeaders: ['WWW-Authenticate', 'Retry-After', 'Location', 'Content-Disposition', 'Export-Warning'],
     maxAge: 600,
   });
 
@@ -69,7 +69,7 @@ export function checkHostAndOrigin({ host, publicUrl, allowedOrigins }: HttpSett
 
     const origin = c.req.header('origin');
     if (!origin || origin === publicAddress?.origin || URL.parse(origin)?.host === asked.host) return next();
-    const isApi = c.req.path === MCP_PATH || c.req.path.startsWith('/.well-known/');
+    const isApi = isForPrograms(c) || c.req.path.startsWith('/.well-known/');
     if (isApi && (allowed.has(origin) || allowed.has('*'))) return shareWithOrigin(c, next);
     const fix = isApi ? 'Add it to MCP_ALLOWED_ORIGINS.' : "Use this server's own pages.";
     throw new HTTPException(403, { message: `Requests from ${origin} are not allowed. ${fix}` });
@@ -78,13 +78,13 @@ export function checkHostAndOrigin({ host, publicUrl, allowedOrigins }: HttpSett
 
 export function limitBody(maxSize: number, fix: string): MiddlewareHandler {
   const message = `The request is larger than ${Number((maxSize / 2 ** 20).toFixed(2))} MB. ${fix}`;
-  const limit = bodyLimit({
-    maxSize,
-    onError() {
-      throw new HTTPException(413, { message });
-    },
-  });
+  function onError(): never {
+    throw new HTTPException(413, { message });
+  }
+  const limit = bodyLimit({ maxSize, onError });
   return (c, next) => {
+    // Hono would open the body first. One left half read costs its connection, under the client's next request.
+    if (Number(c.req.header('content-length')) > maxSize) onError();
     // Hono copies a chunked request as it counts it, and Node's Request cannot copy the adapter's stand-in for one.
     if (c.req.header('transfer-encoding')) {
       const { url, method, headers, body, signal } = c.req.raw;

@@ -1,10 +1,9 @@
 import { createMcpHandler } from '@modelcontextprotocol/server';
-import { HTTPException } from 'hono/http-exception';
 import { z } from 'zod';
 import type { App } from '../app.ts';
 import { buildMcpServer } from '../mcp/server.ts';
 import { defaultBackend } from '../providers/settings.ts';
-import type { WebContext } from './context.ts';
+import { bodyText, type WebContext } from './context.ts';
 import type { Downloads } from './downloads.ts';
 import type { Charge } from './rate-limit.ts';
 
@@ -13,10 +12,6 @@ const toolCall = z.object({ method: z.literal('tools/call'), params: z.object({ 
 function kindOf(message: unknown): 'work' | 'read' {
   const tool = toolCall.safeParse(message).data?.params.name;
   return tool && tool !== 'get-research' ? 'work' : 'read';
-}
-
-function unread(cause: unknown): never {
-  throw new HTTPException(400, { message: 'The request could not be read. Send it again.', cause });
 }
 
 function jsonIn(body: string): unknown {
@@ -54,7 +49,7 @@ export function createMcpEndpoint(
     const { owner } = c.var.caller;
     const { raw } = c.req;
     // Read once, since a copy of a large body costs as much again.
-    const body = raw.method === 'POST' ? await raw.text().catch(unread) : undefined;
+    const body = raw.method === 'POST' ? await bodyText(c) : undefined;
     const parsedBody = body === undefined ? undefined : jsonIn(body);
     for (const message of [parsedBody].flat()) charge(c, owner, kindOf(message));
     // `authInfo` is the SDK's one way to hand something from a request to the factory above.

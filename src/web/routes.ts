@@ -1,24 +1,22 @@
 import { readFileSync } from 'node:fs';
-import { STATUS_CODES } from 'node:http';
 import { Hono } from 'hono';
 import { etag } from 'hono/etag';
 import { HTTPException } from 'hono/http-exception';
-import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import type { App } from '../app.ts';
-import { ResearchError } from '../domain/errors.ts';
 import { packagePath } from '../domain/package-info.ts';
 import { waitsOf } from '../domain/waits.ts';
 import { describeWait } from '../report/status-text.ts';
 import { authentication } from './auth.ts';
-import { isFromScript, MCP_PATH, type WebContext, type WebEnv, wantsPage } from './context.ts';
+import { API_PATH, isRest, MCP_PATH, type WebEnv } from './context.ts';
 import { createDownloads } from './downloads.ts';
 import { checkHostAndOrigin, limitBody, protectiveHeaders } from './guards.ts';
 import { knowledgeRoutes } from './knowledge-routes.ts';
 import { createMcpEndpoint } from './mcp-endpoint.ts';
 import { VISIBILITY_PATH } from './pages/ask.ts';
-import { inFormWords } from './pages/fields.ts';
-import { errorPage } from './pages/messages.ts';
 import { createRateLimit } from './rate-limit.ts';
+import { refusalOf, refuse } from './refusals.ts';
+import { createPatience } from './rest/patience.ts';
+import { restRoutes } from './rest/routes.ts';
 import { runRoutes } from './run-routes.ts';
 import { verifyRoutes } from './verify-routes.ts';
 import { watchRoutes } from './watch-routes.ts';
@@ -39,51 +37,22 @@ const ASSETS = {
   'app.js': { type: 'text/javascript', files: ['web/app.js'] },
   'icon.svg': { type: 'image/svg+xml', files: ['web/icon.svg'] },
 };
-const JSON_RPC_SERVER_ERROR = -32000;
-
-function statusOf(error: Error): ContentfulStatusCode {
-  if (error instanceof HTTPException) return error.status;
-  if (!(error instanceof ResearchError)) return 500;
-  if (error.code.endsWith('-not-found')) return 404;
-  if (error.kind === 'usage') return 400;
-  return error.kind === 'failed' || error.kind === 'budget' ? 422 : 503;
-}
-
-function refuse(c: WebContext, status: ContentfulStatusCode, message: string): Response | Promise<Response> {
-  const title = STATUS_CODES[status] ?? 'Error';
-  if (wantsPage(c)) return c.html(errorPage(c.var, title, message, c.req.method === 'POST'), status);
-  if (c.req.path === MCP_PATH) {
-    return c.json({ jsonrpc: '2.0', id: null, error: { code: JSON_RPC_SERVER_ERROR, message } }, status);
-  }
-  return c.json(
-    {
-      error: {
-        code: title.toLowerCase().replaceAll(' ', '-'),
-        message: isFromScript(c) ? inFormWords(message) : message,
-      },
-    },
-    status,
-  );
-}
 
 /** The whole HTTP surface. Order matters: each `use` guards only what is mounted after it. */
-export function createRoutes(app: App): { routes: Hono<WebEnv>; closeStreams(): Promise<void> } {
+export function createRoutes(app: App): { routes: Hono<WebEnv>; endWaits(): void; closeStreams(): Promise<void> } {
   const settings = app.settings.http;
   const charge = createRateLimit(settings.rateLimit);
   const downloads = createDownloads(app, charge);
   const mcp = createMcpEndpoint(app, downloads, charge);
+  const patience = createPatience();
   const routes = new Hono<WebEnv>();
 
-  routes.notFound((c) => refuse(c, 404, `There is nothing at ${c.req.path}. The MCP endpoint is ${MCP_PATH}.`));
-  routes.onError((error, c) => {
-    const status = statusOf(error);
-    if (status >= 500) app.log.error({ err: error, path: c.req.path }, 'A request failed');
-    return refuse(
-      c,
-      status,
-      status === 500 ? "Something went wrong. The server's log has the cause." : app.redact(error.message),
-    );
+  routes.notFound((c) => {
+    const help = isRest(c) ? `${API_PATH}/openapi.json lists the operations.` : `The MCP endpoint is ${MCP_PATH}.`;
+    const message = `There is nothing at ${c.req.path}. ${help}`;
+    return refuse(c, refusalOf(new HTTPException(404, { message }), c, app));
   });
+  routes.onError((error, c) => refuse(c, refusalOf(error, c, app)));
 
   // Ahead of the Host check, since orchestrators probe by address. It tells a stranger nothing but up or down.
   routes.get('/healthz', async (c) => {
@@ -107,6 +76,7 @@ export function createRoutes(app: App): { routes: Hono<WebEnv>; closeStreams(): 
   routes.route('/', authentication(app.settings, charge));
   routes.post('*', limitBody(settings.maxBodyBytes, 'Send fewer or smaller attachments, or raise MCP_MAX_BODY_MB.'));
   routes.all(MCP_PATH, mcp.handle);
+  routes.route('/', restRoutes(app, charge, patience));
   routes.use((c, next) => {
     charge(c, c.var.caller.owner, c.req.method === 'POST' && c.req.path !== VISIBILITY_PATH ? 'work' : 'read');
     return next();
@@ -117,5 +87,5 @@ export function createRoutes(app: App): { routes: Hono<WebEnv>; closeStreams(): 
   routes.route('/', watchRoutes(app));
   routes.route('/', knowledgeRoutes(app, charge));
   routes.route('/', verifyRoutes(app));
-  return { routes, closeStreams: mcp.close };
+  return { routes, endWaits: patience.end, closeStreams: mcp.close };
 }

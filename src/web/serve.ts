@@ -12,11 +12,11 @@ const GRACE_MS = 2000;
 /** Longer than proxies keep an idle connection, so that they never reuse one as it closes. */
 const KEEP_ALIVE_MS = 65_000;
 
-/** Serves MCP and the web pages, and executes the shared queue. Close it before the app. */
+/** Serves MCP, REST and the web pages, and executes the shared queue. Close it before the app. */
 export async function serve(app: App): Promise<{ url: string; close(): Promise<void> }> {
   const { host, port } = app.settings.http;
   assertSafeSettings(app.settings.http);
-  const { routes, closeStreams } = createRoutes(app);
+  const { routes, endWaits, closeStreams } = createRoutes(app);
   // The providers' SDKs share this process, and must keep Node's own Request and Response.
   const listener = getRequestListener(routes.fetch, { overrideGlobalObjects: false });
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, listener);
@@ -28,6 +28,7 @@ export async function serve(app: App): Promise<{ url: string; close(): Promise<v
 
   async function close(): Promise<void> {
     const closed = once(server.close(), 'close');
+    endWaits();
     const deadline = setTimeout(() => server.closeAllConnections(), GRACE_MS);
     await closed;
     clearTimeout(deadline);

@@ -90,6 +90,14 @@ const found = (path: string) => async (user: User, id: string) =>
   (await server.request(`/runs/${id}${path}`, { headers: user })).status !== 404;
 const tool = (name: string, args: (id: string) => object) => async (user: User, id: string) =>
   (await call(user, name, args(id))).error?.code !== 'run-not-found';
+const rest = (user: User, method: string, route: string, body?: object) =>
+  server.request(`/api/v1${route}`, {
+    method,
+    headers: { ...user, 'content-type': 'application/json' },
+    body: JSON.stringify(body),
+  });
+const overRest = (method: string, path: string) => async (user: User, id: string) =>
+  (await rest(user, method, `/runs/${id}${path}`)).status !== 404;
 const READERS = {
   'the list': async (user: User, id: string) => (await page(user, '/runs')).includes(id),
   'the run': found(''),
@@ -101,6 +109,11 @@ const READERS = {
   'get-research': tool('get-research', (runId) => ({ runId })),
   'the start of its id': tool('get-research', (id) => ({ runId: id.slice(0, 8), part: 'learnings' })),
   'export-report': tool('export-report', (runId) => ({ runId, outputPath: 'a.json' })),
+  'the list over REST': async (user: User, id: string) => (await page(user, '/api/v1/runs?limit=1000')).includes(id),
+  'the run over REST': overRest('GET', '?waitSeconds=1'),
+  'its progress over REST': overRest('GET', '/progress'),
+  'its events': overRest('GET', '/events'),
+  'its export over REST': overRest('GET', '/exports/json'),
   'the resource': async (user: User, id: string) =>
     !(await (await server.rpc(user, 'resources/read', { uri: `deep-research://reports/${id}` })).text()).includes(
       'There is no run',
@@ -111,6 +124,9 @@ const USES = {
   synthesize: tool('synthesize', (id) => ({ query: QUESTION, runIds: [id] })),
   'the list of resources': async (user: User, id: string) =>
     (await (await server.rpc(user, 'resources/list')).text()).includes(id),
+  'a refresh over REST': overRest('POST', '/refresh'),
+  'a synthesis over REST': async (user: User, id: string) =>
+    (await rest(user, 'POST', '/syntheses', { query: QUESTION, runIds: [id] })).status !== 404,
   'a finding': found('/findings/1'),
 };
 const CONTROLS = [
@@ -119,6 +135,11 @@ const CONTROLS = [
   ['get-research', { resume: true }],
   ['get-research', { maxCost: 5 }],
 ] as const;
+const REST_CONTROLS = [
+  ['POST', '/cancel'],
+  ['POST', '/resume'],
+  ['DELETE', ''],
+];
 
 it.each(Object.entries(INPUTS))('%s', async (_input, [visibility, start]) => {
   const { runId, ...result } = await start();
@@ -130,6 +151,10 @@ it.each(Object.entries(INPUTS))('%s', async (_input, [visibility, start]) => {
   for (const [name, args] of CONTROLS) {
     const { error } = await call(bo, name, { runId, ...args });
     expect(error.code, name).toBe(visibility === 'team' ? 'not-owner' : 'run-not-found');
+  }
+  for (const [method, path] of REST_CONTROLS) {
+    const { status } = await rest(bo, method, `/runs/${runId}${path}`);
+    expect(status, `${method} ${path}`).toBe(visibility === 'team' ? 403 : 404);
   }
   expect(await page(ada, `/runs/${runId}`)).toContain(`class="visibility ${visibility}"`);
 });

@@ -2,6 +2,7 @@
 import { afterAll, afterEach, beforeAll } from 'vitest';
 import { type App, createApp } from '../../src/app.ts';
 import { loadSettings } from '../../src/config/settings.ts';
+import { lazy } from '../../src/domain/lazy.ts';
 import { serve } from '../../src/web/serve.ts';
 import { mintToken } from '../../src/web/tokens.ts';
 import { freshDatabase, type TestDatabase } from '../support/database.ts';
@@ -45,7 +46,8 @@ export function testServers() {
     const app = await createApp(loadSettings({ environment: environment(settings) }), { face });
     apps.push(app);
     const listener = await serve(app);
-    listeners.push(listener);
+    const stop = lazy(listener.close);
+    listeners.push({ close: stop });
     const { url } = listener;
 
     const request = (path: string, init: RequestInit = {}) =>
@@ -62,7 +64,7 @@ export function testServers() {
       return JSON.parse(/^data: (.*)$/m.exec(text)?.[1] ?? text).result;
     }
     const tokenFor = async (subject: string) => (await mintToken(app.settings.http, { subject })).token;
-    return { app, url, request, rpc, callTool, tokenFor };
+    return { app, url, request, rpc, callTool, tokenFor, stop };
   }
 
   return { start, environment, doubles: () => doubles };

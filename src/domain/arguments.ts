@@ -1,0 +1,19 @@
+// What the operations outside a run's request take, on every face.
+import { z } from 'zod';
+import { requestSchema } from './request.ts';
+
+/** Of a run or a watch. */
+export const idField = z.string().trim().min(1).max(64);
+export const waitSecondsField = z.number().min(0).max(3600);
+export const markdownField = z.string().min(1).max(2_000_000);
+export const titleField = z.string().max(500).optional().describe("The document's title; by default its first heading");
+
+export const recallSchema = z.strictObject({
+  query: requestSchema.shape.query.describe('Words or a question to look for'),
+  limit: z.number().int().min(1).max(50).default(10).describe('Most matches to return'),
+});
+
+export const verifySchema = z.strictObject({
+  markdown: markdownField.describe('The report, with its citations'),
+  ...requestSchema.pick({ backend: true, model: true }).shape,
+});
