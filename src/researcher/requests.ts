@@ -1,5 +1,6 @@
 // What each operation takes, beyond the schemas of `domain/`. The command line makes its flags from these.
 import { z } from 'zod';
+import { embedField, titleField } from '../domain/arguments.ts';
 import { questionSchema } from '../domain/evaluation.ts';
 import { askSchema, requestSchema, synthesisSchema } from '../domain/request.ts';
 import { continuationSchema } from '../domain/service.ts';
@@ -32,7 +33,7 @@ export const REQUESTS = {
   }),
   add: z.strictObject({
     sources,
-    embed: z.boolean().default(false).describe('Also send the text to the embedding model, to recall it by meaning'),
+    embed: embedField,
   }),
   read: z.strictObject({ sources }),
   forget: z.strictObject({
@@ -51,7 +52,7 @@ export const REQUESTS = {
     file: file.optional(),
     markdown: z.string().optional(),
     output: file.describe('The file to write. Its extension picks the format'),
-    title: z.string().max(500).optional().describe("The document's title; by default its first heading"),
+    title: titleField,
   }),
   evaluate: requestSchema
     .omit({ query: true, clarify: true, answers: true, showThinking: true, save: true, outputDir: true, formats: true })

@@ -85,8 +85,8 @@ export function limitBody(maxSize: number, fix: string): MiddlewareHandler {
   return (c, next) => {
     // Hono would open the body first. One left half read costs its connection, under the client's next request.
     if (Number(c.req.header('content-length')) > maxSize) onError();
-    // Hono copies a chunked request as it counts it, and Node's Request cannot copy the adapter's stand-in for one.
-    if (c.req.header('transfer-encoding')) {
+    // Hono copies a request of unstated length as it counts it, and Node's Request cannot copy the adapter's stand-in.
+    if (!c.req.header('content-length')) {
       const { url, method, headers, body, signal } = c.req.raw;
       c.req.raw = new Request(url, { method, headers, body, signal, duplex: 'half' });
     }

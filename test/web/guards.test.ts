@@ -1,6 +1,7 @@
 import { once } from 'node:events';
-import { get } from 'node:http';
+import { get, request } from 'node:http';
 import { Readable } from 'node:stream';
+import { json } from 'node:stream/consumers';
 import { beforeAll, describe, expect, it, vi } from 'vitest';
 import { installation } from '../support/cli.ts';
 import { QUESTION } from '../support/doubles/index.ts';
@@ -87,6 +88,13 @@ describe('limits', () => {
     expect((await post('/mcp', stream('{"jsonrpc":"2.0","id":1,"method":"ping"}'))).status).toBe(200);
     expect((await (await post('/mcp', { body: '{"jsonrpc":' })).json()).error.code).toBe(-32700);
     expect((await post('/runs', { body: '{}' })).status).toBe(400);
+  });
+
+  it('takes a POST with no body and no length, as curl sends one', async () => {
+    const bare = request(`${server.url}/api/v1/runs/abc/cancel`, { method: 'POST' });
+    for (const header of ['content-length', 'transfer-encoding']) bare.removeHeader(header);
+    const [response] = await once(bare.end(), 'response');
+    expect(await json(response)).toMatchObject({ error: { code: 'run-not-found' } });
   });
 
   it("limits each user's work and each address's bad tokens, and lets polling through", async () => {

@@ -27,7 +27,10 @@ async function settingsReader(file?: string): Promise<() => Settings> {
 async function serveHttp(settings: Settings, session: Session): Promise<undefined> {
   const { serve } = await import('../../web/serve.ts');
   const { url, close } = await session.unlessStuck(serve(await session.app('http', settings)));
-  await session.show({ json: { url }, lines: [`Web pages: ${url}`, `MCP:       ${new URL('mcp', url)}`] });
+  await session.show({
+    json: { url },
+    lines: [`Web pages: ${url}`, `MCP:       ${new URL('mcp', url)}`, `REST:      ${new URL('api/v1', url)}`],
+  });
   await stopped(session.signal);
   await close();
 }
@@ -60,7 +63,7 @@ export const SERVICE_COMMANDS: CliCommand[] = [
   }),
   defineCommand({
     usage: 'serve',
-    summary: 'Serve MCP over HTTP, and the web pages',
+    summary: 'Serve MCP over HTTP, the REST API and the web pages',
     details: 'MCP_HTTP_HOST, MCP_HTTP_PORT and MCP_AUTH_MODE say where and for whom.',
     examples: ['serve'],
     options: z.strictObject({ envFile }),

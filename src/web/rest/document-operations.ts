@@ -1,7 +1,7 @@
 // The operations that store, search and read documents, and that check or export any report.
 import { z } from 'zod';
 import { asideFor } from '../../aside.ts';
-import { markdownField, recallSchema, titleField, verifySchema } from '../../domain/arguments.ts';
+import { embedField, markdownField, recallSchema, titleField, verifySchema } from '../../domain/arguments.ts';
 import { usageError } from '../../domain/errors.ts';
 import { requestSchema } from '../../domain/request.ts';
 import { sharedAudit } from '../../mcp/audits.ts';
@@ -30,7 +30,7 @@ export const DOCUMENT_OPERATIONS: Operation[] = [
           .max(MOST_ATTACHMENTS)
           .default([])
           .describe('Documents sent inline'),
-        embed: z.boolean().default(false).describe('Also embed them now, for search by meaning. This may spend credit'),
+        embed: embedField,
       }),
     ),
     reply: replies.added,

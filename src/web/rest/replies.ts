@@ -115,6 +115,14 @@ const table = named(
   z.object({ columns: texts, rows: z.array(z.object({ name: text, cells: z.array(cell) })) }),
 );
 
+/** A program on the same database may have used a provider of its own, which is on no list of choices. */
+const request = z.object({
+  ...requestSchema.shape,
+  backend: text,
+  search: texts,
+  attachments: z.array(z.object({ name: text })),
+});
+
 export const run = named(
   'Run',
   z.object({
@@ -142,7 +150,7 @@ export const run = named(
     finishReason: text.nullable(),
     thinking: text.nullable(),
     searchSuggestions: text.optional().describe("Google's HTML, to be shown unmodified with a grounded answer"),
-    request: z.object({ ...requestSchema.shape, attachments: z.array(z.object({ name: text })) }),
+    request,
     models: texts,
     files: texts.describe('Where to download each of the formats that the request named'),
     warnings,
