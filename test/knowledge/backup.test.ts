@@ -124,7 +124,7 @@ test.each<[string, (bytes: Buffer) => Buffer, string]>([
 test('replaces a file only when told to, and leaves nothing behind when it fails', async () => {
   const taken = join(folder, 'taken');
   writeFileSync(taken, 'mine');
-  await expect(backup(database, taken)).rejects.toThrow('--force');
+  await expect(backup(database, taken)).rejects.toThrow('or force to replace it');
   expect(readFileSync(taken, 'utf8')).toBe('mine');
   expect((await backup(database, taken, { overwrite: true })).bytes).toBe(statSync(taken).size);
   expect(statSync(taken).mode & 0o077).toBe(0);
