@@ -34,6 +34,12 @@ function statement(text: string, cites = '', ...arithmetic: string[]): Statement
 }
 type Row = [text: string, cites: string, ...arithmetic: string[]];
 
+test('a calculation may build on one that is written after it', () => {
+  const sums = ['(135000 - 58000) / 58000 * 100 = 132.8', '193000 - 58000 = 135000'];
+  const { veto, open } = examine(statement('The gap is 132.8% above it.', 'germany britain', ...sums), QUESTION);
+  expect([veto, open.arithmetic]).toEqual([undefined, [sums[0]]]);
+});
+
 test("the judge is shown a figure's own arithmetic, not a neighbour's that rounds to it", () => {
   const sums = ['193000 / 58000 = 3.3', '(193000 - 193000 / 10) / 58000 = 3.0'];
   const { open } = examine(statement('Without a tenth, the ratio is 3.0×.', 'germany britain', ...sums), QUESTION);

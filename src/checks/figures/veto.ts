@@ -114,12 +114,13 @@ export function accountForFigures(statement: Reading, { givens, header, workings
     operand.values.some((value) => (value <= SMALL_COUNT && Number.isInteger(value)) || FACTORS.has(value)) ||
     sizes.some((size) => atAnyScale(operand, size));
   const faultOf = new Map<Working, string | undefined>();
-  for (const working of workings) {
+  // A calculation may build on an earlier one, and in a second pass on a later one.
+  for (const working of [...workings, ...workings]) {
+    if (faultOf.has(working) && !faultOf.get(working)) continue;
     const stranger = working.error ? undefined : working.operands.find((operand) => !isOperand(operand));
     const fault =
       working.error ?? (stranger && `"${stranger.text}" in ${working.shown} is not a figure that it cites.`);
     faultOf.set(working, fault);
-    // Later calculations may build on earlier ones.
     if (!fault) sizes.push(...working.results);
   }
 
