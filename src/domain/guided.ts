@@ -62,6 +62,8 @@ export interface Found {
   warnings: Notice[];
   /** The ids, such as `S12-S18`, of a search's best match, where an earlier call returned it. */
   returnedEarlier: string[];
+  /** The searches' words that none of the passages found holds. */
+  unmatched: string[];
   /** The run's documents of which nothing has been returned yet. */
   unread: string[];
 }

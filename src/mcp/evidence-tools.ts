@@ -2,14 +2,14 @@
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import { type Found, findSchema, type Reviewed, readSchema, submitSchema } from '../domain/guided.ts';
 import { localPath } from '../operations/local-paths.ts';
-import { HOW_TO_CITE, HOW_TO_WRITE, objectionText, passageText } from '../report/evidence-text.ts';
+import { HOW_TO_CITE, HOW_TO_WRITE, notesOnFinding, objectionText, passageText } from '../report/evidence-text.ts';
 import { counted } from '../report/status-text.ts';
 import { delivered } from './collect.ts';
 import { itemsThatFit, REPLY_LIMIT, shrink, sizeOf } from './fit.ts';
 import { type Call, defineTool, reply, type Tool, warningLines } from './tool.ts';
 import { DEFAULT_WAIT_SECONDS, patienceOf, Unfinished, waitField, within } from './waiting.ts';
 
-const ROOM = { warnings: 1200, unread: 700, details: 4000, faults: 14_000, doubts: 6000 };
+const ROOM = { warnings: 1200, note: 400, details: 4000, faults: 14_000, doubts: 6000 };
 const STILL_GOING = 'It is still going. Repeat this call to collect its reply: nothing is done or paid for twice.';
 
 interface Pending {
@@ -40,13 +40,12 @@ async function patiently<Value>(
   return reply(STILL_GOING, going);
 }
 
-function stepAfterFinding({ runId, passages, returnedEarlier, unread }: Found): string {
+function stepAfterFinding(found: Found): string {
+  const { runId, passages } = found;
   const steps = [
     passages.length === 0 &&
       'Nothing new matched. Try the words that a source would use, or other sources and filters.',
-    returnedEarlier.length > 0 &&
-      `An earlier call returned the best match of some searches: ${returnedEarlier.join(', ')}.`,
-    unread.length > 0 && `You have seen nothing yet of: ${shrink(unread, ROOM.unread).join(', ')}.`,
+    ...notesOnFinding(found, (items) => shrink(items, ROOM.note)),
     `For what is still open, and for evidence against your view (limits, pitfalls, one-off items), call find-evidence with ${JSON.stringify({ runId })} and new "searches". To read more of a source, call read-source. Then send your cited report to submit-report.`,
     HOW_TO_WRITE,
   ];

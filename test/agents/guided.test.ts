@@ -63,6 +63,12 @@ const start = (searches: string[], attachments = [FERRY], agent = me) =>
   agent.find({ query: `Question ${'x'.repeat(++questions)}?`, searches, attachments });
 
 describe('finding', () => {
+  test('names the words that met nothing, also when the call is repeated', async () => {
+    const request = { query: 'Any hovercraft?', searches: ['the hovercraft tickets'], attachments: [FERRY] };
+    const replies = [await me.find(request), await me.find(request)];
+    expect(replies.map(({ unmatched }) => unmatched)).toEqual([['hovercraft'], ['hovercraft']]);
+  });
+
   test('leaves out what it has returned, says where that is, and repeats a reply for an identical call', async () => {
     const request = { query: 'What does a ticket cost?', searches: ['ticket residents'], attachments: [FERRY] };
     const first = await me.find(request);
@@ -169,6 +175,13 @@ describe('submitting', () => {
       report: '',
       faults: [{ reason: expect.stringMatching(reason) }],
     });
+  });
+
+  test("the writer's own figures are one doubt together", async () => {
+    const { runId } = await start(['ticket']);
+    const estimate = 'Assume 220 trips at 30 crowns. That makes 6,600 a year.';
+    const { doubts } = await me.submit(runId, `# Ferry\n\nResidents pay 30 crowns. [S3] ${estimate}`);
+    expect(doubts).toMatchObject([{ reason: expect.stringContaining('own figures: 220; 6,600.') }]);
   });
 
   test('a point that a later section makes again is a doubt, and the summary may repeat it', async () => {

@@ -34,6 +34,15 @@ function statement(text: string, cites = '', ...arithmetic: string[]): Statement
 }
 type Row = [text: string, cites: string, ...arithmetic: string[]];
 
+test('a calculation may compound a cited rate, and no other', () => {
+  const cited = [quoted('The rent is £65 a month, and rises by 10% each year.')];
+  const vetoOf = (factor, result) => {
+    const calculations = [{ expression: `65 * 12 * (1 + 1.1 + ${factor})`, result }];
+    return examine({ text: `Three years cost £${result}.`, cited, calculations }, QUESTION).veto;
+  };
+  expect([vetoOf(1.21, '2581.80'), vetoOf(1.27, '2628.60')]).toEqual([undefined, expect.stringContaining('"1.27"')]);
+});
+
 test('a calculation may build on one that is written after it', () => {
   const sums = ['(135000 - 58000) / 58000 * 100 = 132.8', '193000 - 58000 = 135000'];
   const { veto, open } = examine(statement('The gap is 132.8% above it.', 'germany britain', ...sums), QUESTION);

@@ -26,6 +26,7 @@ export interface FigureAccount {
 const SMALL_COUNT = 12;
 /** For percentages and changes of unit. Arithmetic may use these, and small counts, without citing them. */
 const FACTORS = new Set([24, 30, 52, 60, 100, 365, 1000, 1024, 3600, 8760, 1e6, 1e9]);
+const PERIODS = [2, 3, 4, 5];
 const THOUSANDS = [1, 1e3, 1e6, 1e9];
 /** A worked example may choose its own count: "a team of 25 would pay". */
 const SUPPOSES = /\b(?:if|would|suppos\w+|assum\w+|say|e\.g|for (?:an?|example|instance))\b/i;
@@ -110,9 +111,14 @@ export function accountForFigures(statement: Reading, { givens, header, workings
     readingsOf(figure).some((value) =>
       THOUSANDS.some((scale) => isRounding(value, size / scale, figure) || isRounding(value, size * scale, figure)),
     );
+  /** 10% a year makes 1.21 in two. */
+  const compounded = known
+    .filter(({ figure }) => figure.unit === PERCENT)
+    .flatMap((given) => sizesOf(given).flatMap((size) => PERIODS.map((periods) => (1 + size / 100) ** periods)));
   const isOperand = (operand: Figure): boolean =>
     operand.values.some((value) => (value <= SMALL_COUNT && Number.isInteger(value)) || FACTORS.has(value)) ||
-    sizes.some((size) => atAnyScale(operand, size));
+    sizes.some((size) => atAnyScale(operand, size)) ||
+    compounded.some((size) => operand.values.some((value) => isRounding(value, size, operand)));
   const faultOf = new Map<Working, string | undefined>();
   // A calculation may build on an earlier one, and in a second pass on a later one.
   for (const working of [...workings, ...workings]) {

@@ -1,7 +1,7 @@
 // The commands with which an agent that has a shell does the research itself.
 import { usageError } from '../../domain/errors.ts';
 import { findSchema, readSchema, submitSchema } from '../../domain/guided.ts';
-import { HOW_TO_CITE, HOW_TO_WRITE, objectionText, passageText } from '../../report/evidence-text.ts';
+import { HOW_TO_CITE, HOW_TO_WRITE, notesOnFinding, objectionText, passageText } from '../../report/evidence-text.ts';
 import { counted } from '../../report/status-text.ts';
 import { type CliCommand, commandLine, defineCommand, EXIT, type Output, type Session } from '../command.ts';
 import { Progress } from '../progress.ts';
@@ -50,15 +50,12 @@ export const EVIDENCE_COMMANDS: CliCommand[] = [
     ],
     options: findSchema.omit({ attachments: true }),
     async run({ options }, session) {
-      const { returnedEarlier, unread, ...found } = await Progress.during('Searching', async () =>
+      const { returnedEarlier, unmatched, unread, ...found } = await Progress.during('Searching', async () =>
         (await session.researcher()).findEvidence(options),
       );
       const run = `--run ${shortId(found.runId)}`;
       const steps = [
-        ...(returnedEarlier.length > 0
-          ? [`An earlier call printed the best match of some searches: ${returnedEarlier.join(', ')}.`]
-          : []),
-        ...(unread.length > 0 ? [`You have seen nothing yet of: ${unread.join(', ')}.`] : []),
+        ...notesOnFinding({ returnedEarlier, unmatched, unread }),
         `Search on with: ${commandLine(`find ${run} --searches "…"`)}`,
         `Read more with: ${commandLine(`read SOURCE ${run}`)}`,
         `Hand in the report with: ${commandLine(`submit report.md ${run}`)}`,

@@ -6,9 +6,10 @@ import type { StoredPage } from '../../domain/pages.ts';
 import type { PlannedSearch } from '../../domain/run.ts';
 import { searchIdentity } from '../../text/search-identity.ts';
 import { splitSentences } from '../../text/sentences.ts';
+import { termsOf } from '../../text/terms.ts';
 import { searchStore, searchWeb } from '../investigate.ts';
 import { warnOfDateFilter } from '../outcome.ts';
-import type { Passage, RankedPassage } from '../passages.ts';
+import { type Passage, type RankedPassage, textOf } from '../passages.ts';
 import { unlessLost } from '../ports.ts';
 import { readNamedPages } from '../seeds/documents.ts';
 import { type CallPorts, handOut } from './call.ts';
@@ -19,6 +20,7 @@ const PAGES_READ = 5;
 /** Shared among the queries. A reply holds about twenty passages, and some of the best have been shown before. */
 const PASSAGES_RECALLED = 60;
 const MOST_UNREAD_NAMED = 8;
+const MOST_UNMATCHED_NAMED = 10;
 
 interface Ranking {
   scored: RankedPassage[];
@@ -85,6 +87,14 @@ function bestReturnedEarlier({ handouts }: CallPorts, rankings: Ranking[], chose
   return [...new Set(ranges)];
 }
 
+/** A search returns its best passages however poor they are, so the caller is told which of its words met nothing. */
+function unmatchedWords(queries: string[], rankings: Ranking[]): string[] {
+  const passages = rankings.flatMap(({ scored }) => scored);
+  const held = new Set(termsOf(passages.map((one) => `${one.page.title} ${textOf(one)}`).join(' ')));
+  const words = new Set(queries.flatMap((query) => query.split(/\s+/)));
+  return [...words].filter((word) => termsOf(word).some((term) => !held.has(term))).slice(0, MOST_UNMATCHED_NAMED);
+}
+
 async function search(given: CallPorts, queries: string[], key: string): Promise<Handout> {
   const { documentIds, losses } = await readNamedPages(given, given.pages);
   const ports = { ...given, documentIds };
@@ -103,7 +113,12 @@ async function search(given: CallPorts, queries: string[], key: string): Promise
   const named = await pages.get(documentIds.filter((id) => !given.documentIds.includes(id)));
   return handOut(ports, chosen, {
     key,
-    search: { isWhole: lost.length === 0, warnings, returnedEarlier: bestReturnedEarlier(ports, rankings, chosen) },
+    search: {
+      isWhole: lost.length === 0,
+      warnings,
+      returnedEarlier: bestReturnedEarlier(ports, rankings, chosen),
+      unmatched: unmatchedWords(queries, rankings),
+    },
     read: [...pages.found.values(), ...named],
   });
 }
@@ -135,6 +150,7 @@ export async function findEvidence(
     passages: handouts.present(passages),
     warnings: handout.search?.warnings ?? [],
     returnedEarlier: handout.search?.returnedEarlier ?? [],
+    unmatched: handout.search?.unmatched ?? [],
     unread: (await unreadDocuments(ports)).map(({ url }) => url),
   };
 }

@@ -29,7 +29,7 @@ export interface Handout {
   /** The fingerprints of its sentences' wording. */
   wordings: string[];
   /** Set for a search. One that lost something is made again when it is repeated. */
-  search?: { isWhole: boolean; warnings: Notice[]; returnedEarlier: string[] };
+  search?: { isWhole: boolean; warnings: Notice[]; returnedEarlier: string[]; unmatched: string[] };
 }
 
 /** Lists that a run keeps between calls. */

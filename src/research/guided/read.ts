@@ -5,13 +5,14 @@ import type { ReadRequest, SourcePage } from '../../domain/guided.ts';
 import { hashOf } from '../../domain/hash.ts';
 import type { StoredPage } from '../../domain/pages.ts';
 import { shown } from '../../domain/parse-options.ts';
+import { isNavigation } from '../../text/navigation.ts';
 import { type Passage, passagesOf } from '../passages.ts';
 import { joined, stretchesOf, widened } from '../whole-passages.ts';
 import { type CallPorts, handOut } from './call.ts';
 import { sizeInReply } from './handouts.ts';
 import { FLOOR, PASSAGE_ROOM } from './select.ts';
 
-const MOST_MATCHES = 60;
+const MOST_MATCHES = 20;
 
 /** A document goes by its address, its path, or any end of that, such as its file's name. */
 function isCalled({ url }: StoredPage, name: string): boolean {
@@ -47,7 +48,9 @@ async function matchesIn({ passages }: CallPorts, page: StoredPage, words: strin
   const ranked = await passages.rank({ query: words, purpose: '' }, [page]);
   const parts: Passage[] = [];
   const isNew = (at: number): boolean => !parts.some(({ start, end }) => start <= at && at < end);
-  const matches = ranked.filter(({ score }) => score >= FLOOR).sort((a, b) => b.score - a.score);
+  const matches = ranked
+    .filter((one) => one.score >= FLOOR && !isNavigation(page, one))
+    .sort((a, b) => b.score - a.score);
   for (const match of matches.slice(0, MOST_MATCHES)) parts.push(...stretchesOf(widened(match), isNew));
   return parts;
 }

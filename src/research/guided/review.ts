@@ -23,6 +23,7 @@ import type { CallPorts } from './call.ts';
 import { ID_LETTER } from './handouts.ts';
 
 const LONGEST_QUOTE = 600;
+const MOST_FIGURES_NAMED = 40;
 const FIGURE = /\d+(?:[.,]\d+)*/g;
 
 type Cited = Finding & { page: StoredPage; quote: string };
@@ -80,7 +81,8 @@ function objectionsTo(
 ): Pick<Review, 'faults' | 'doubts'> {
   const said = [...rulings.keys()].flatMap(({ text, ids }) => (ids.length > 0 ? plainText(text) : []));
   const given = [question, ...said, ...[...quotes.values()].flatMap(({ quote, context }) => [quote, context])];
-  const figures = new Set(given.join(' ').match(FIGURE));
+  const givenFigures = new Set(given.join(' ').match(FIGURE));
+  const ownFigures = new Map<string, Omit<Objection, 'reason'>>();
   const [faults, doubts]: [Objection[], Objection[]] = [[], []];
   for (const [{ text, ids }, ruling] of rulings) {
     const quote = ids.flatMap((id) => (quotes.has(id) ? `[${ID_LETTER}${id}] ${quotes.get(id)?.claim}` : [])).join(' ');
@@ -102,15 +104,16 @@ function objectionsTo(
       });
       continue;
     }
-    const stray =
-      ids.length === 0 && about.text.match(FIGURE)?.find((figure) => figure.length > 1 && !figures.has(figure));
-    const hints = [
-      ...(ruling.support === 'judged' ? [] : ruling.hints),
-      ...(stray ? [`It cites nothing, so ${stray} stands as your own figure. If a source gives it, cite that.`] : []),
-    ];
+    const hints = ruling.support === 'judged' ? [] : ruling.hints;
+    const figures = ids.length === 0 ? (about.text.match(FIGURE) ?? []) : [];
+    for (const figure of figures) if (figure.length > 1 && !givenFigures.has(figure)) ownFigures.set(figure, about);
     if (hints.length > 0) doubts.push({ ...about, reason: hints.join(' ') });
   }
-  return { faults, doubts };
+  // One doubt for all, since a worked estimate has many.
+  const [first] = ownFigures.values();
+  const listed = [...ownFigures.keys()].slice(0, MOST_FIGURES_NAMED).join('; ');
+  const reason = `Sentences that cite nothing, such as this, give these as your own figures: ${listed}. That is right for an estimate. If a source gives one, cite it.`;
+  return { faults, doubts: first ? [...doubts, { ...first, reason }] : doubts };
 }
 
 /** A statement that cites only what earlier sections did is likely to repeat them. A row's figures may be used anywhere. */

@@ -226,6 +226,7 @@ export const evidence = named(
     runId: text,
     status,
     passages,
+    unmatched: texts.describe("The searches' words that none of the passages found holds"),
     returnedEarlier: texts.describe("The ids of a search's best match, where an earlier request returned it"),
     unread: texts.describe("The run's documents of which nothing has been returned yet"),
     warnings,

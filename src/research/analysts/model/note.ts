@@ -12,6 +12,7 @@ import { type Desk, EFFORTS, replyRoom } from './desk.ts';
 
 /** Named sentences that lie further apart than this become several quotes. */
 const LONGEST_QUOTE = 1000;
+const HAS_WORDS = /[\p{L}\p{N}\p{S}](?<!\|)/u;
 const OUTPUT_TOKENS = { base: 2048, perFinding: 120 };
 /** Text that is read in order has no later search to make up for what is passed over. */
 const WHOLE_READING = { tokensPerFinding: 300, perQuestion: 5 };
@@ -50,7 +51,9 @@ function showPages(excerpts: Excerpt[]): { text: string; sentences: Shown[] } {
   const sentences: Shown[] = [];
   let lastPlace = '';
   for (const { page, sentences: parts } of excerpts) {
-    for (const sentence of parts.filter(({ kind }) => kind !== 'heading')) {
+    for (const sentence of parts.filter(
+      (part) => part.kind !== 'heading' && HAS_WORDS.test(textOf({ ...part, page })),
+    )) {
       const previous = sentences.at(-1);
       const place = placeOf(page, sentence.start).slice(1).slice(-2).join(' > ');
       const follows =
