@@ -26,6 +26,10 @@ type Request = { name: string; args: unknown[] };
 type Overrun = 'time' | 'memory' | 'nesting';
 type Reply = { value: unknown } | { overrun: Overrun } | { error: Notice & { kind: ErrorKind } } | { bug: string };
 
+/** A process says this as it takes a job up. Only then does the job's time begin. */
+const BEGUN = 'begun';
+/** Starting a process takes long on a busy machine, and that is no fault of the text. */
+const START_SECONDS = 120;
 const IDLE_MS = 60_000;
 const MEMORY_CHECK_MS = 50;
 const MB = 2 ** 20;
@@ -58,13 +62,18 @@ function ask(child: ChildProcess, request: Request, seconds: number): Promise<Re
     const onError = (error: Error): void => end({ bug: error.message });
     const onClose = (code: number | null, signal: string | null): void =>
       end(OUT_OF_MEMORY.test(stderr) ? { overrun: 'memory' } : { bug: `It ended with ${signal ?? code}. ${stderr}` });
-    const deadline = setTimeout(end, seconds * 1000, { overrun: 'time' });
+    let deadline = setTimeout(end, START_SECONDS * 1000, { bug: `Its process did not start in ${START_SECONDS} s.` });
+    function onMessage(message: Reply | typeof BEGUN): void {
+      clearTimeout(deadline);
+      if (message === BEGUN) deadline = setTimeout(end, seconds * 1000, { overrun: 'time' });
+      else end(message);
+    }
     function end(reply: Reply): void {
       clearTimeout(deadline);
-      child.off('message', end).off('close', onClose).off('error', onError).stderr?.off('data', remember);
+      child.off('message', onMessage).off('close', onClose).off('error', onError).stderr?.off('data', remember);
       resolve(reply);
     }
-    child.on('message', end).on('close', onClose).on('error', onError).stderr?.on('data', remember);
+    child.on('message', onMessage).on('close', onClose).on('error', onError).stderr?.on('data', remember);
     child.send(request, (error) => error && onError(error));
   });
 }
@@ -127,6 +136,8 @@ export function serveJobs(jobs: Jobs): void {
   // Ctrl-C reaches the whole process group, and the parent decides what it ends.
   process.on('SIGINT', () => {});
   process.on('message', async ({ name, args }: Request) => {
+    // A job that never yields would otherwise keep this from being sent.
+    await new Promise((sent) => process.send?.(BEGUN, sent));
     // Native code on a thread of its own, such as the typesetter, allocates outside the heap.
     const watch = setInterval(
       () => process.memoryUsage.rss() > megabytes * MB && reply({ overrun: 'memory' }),

@@ -39,3 +39,8 @@ it('ends a job that passes a limit of time, memory or nesting, and serves the ne
     'more than 1 seconds',
   );
 });
+
+it("does not count a process's start against its first job", async () => {
+  const entry = { source: '../test/web/slow-starting-jobs.ts', bundle: '' };
+  expect(await createProcessPool({ entry, processes: 1, seconds: 2, megabytes: 200 })('processId')).toBeGreaterThan(0);
+});
