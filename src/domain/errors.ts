@@ -11,10 +11,16 @@ import type { Code } from './codes.ts';
  */
 export type ErrorKind = 'usage' | 'fatal' | 'quota' | 'transient' | 'failed' | 'budget';
 
+export const BUDGETS = ['maxCost', 'maxTokens', 'maxSeconds', 'maxPages'] as const;
+
+export type BudgetName = (typeof BUDGETS)[number];
+
 /** A warning or an error as results carry it. The message names the cause and, where there is one, the fix. */
 export interface Notice {
   code: Code;
   message: string;
+  /** Of an error with `budget-reached`: the option to raise. */
+  budget?: BudgetName;
 }
 
 /** An error that is shown to users as it is, with no stack trace. */
@@ -22,11 +28,13 @@ export class ResearchError extends Error implements Notice {
   override readonly name: string = 'ResearchError';
   readonly kind: ErrorKind;
   readonly code: Code;
+  readonly budget?: BudgetName;
 
-  constructor(kind: ErrorKind, code: Code, message: string, options?: ErrorOptions) {
+  constructor(kind: ErrorKind, code: Code, message: string, options?: ErrorOptions & Pick<Notice, 'budget'>) {
     super(message, options);
     this.kind = kind;
     this.code = code;
+    this.budget = options?.budget;
   }
 }
 
@@ -38,13 +46,15 @@ export const messageOf = (error: unknown): string => (error instanceof Error ? e
 export const noticeOf = (error: unknown): Notice => ({
   code: error instanceof ResearchError ? error.code : 'internal-error',
   message: messageOf(error),
+  ...(error instanceof ResearchError && error.budget && { budget: error.budget }),
 });
 
 /** True when only one step is lost. Anything else (an abort, a bad key, a bug, a lost database) ends the run. */
 export const costsOneStep = (error: unknown): error is ResearchError =>
   error instanceof ResearchError && (error.kind === 'failed' || error.kind === 'transient');
 
-export const budgetReached = (message: string): ResearchError => new ResearchError('budget', 'budget-reached', message);
+export const budgetReached = (message: string, budget?: BudgetName): ResearchError =>
+  new ResearchError('budget', 'budget-reached', message, { budget });
 
 export const isBudgetReached = (error: unknown): error is ResearchError =>
   error instanceof ResearchError && error.kind === 'budget';

@@ -18,8 +18,6 @@ export type { Caller };
 
 export const LOCAL_CALLER: Caller = { owner: 'local', remote: false };
 
-export const BUDGETS = ['maxCost', 'maxTokens', 'maxSeconds', 'maxPages'] as const;
-
 const { shape } = requestSchema;
 
 /** The budgets, with no defaults, for a run that has its own already. */

@@ -64,13 +64,14 @@ function outputLimit({ run, spent }: Execution, hosted: HostedAnswerer, inputTok
   const { maxTokens, maxCost } = run.request;
   if (maxTokens === undefined && maxCost === undefined) return undefined;
   const { totalTokens, costUsd } = summariseUsage(spent());
+  let tokensFit = true;
   for (let output = OUTPUT_TOKENS.most; output >= OUTPUT_TOKENS.least; output = Math.floor(output * 0.9)) {
-    const tokensFit = maxTokens === undefined || totalTokens + inputTokens + output <= maxTokens;
+    tokensFit = maxTokens === undefined || totalTokens + inputTokens + output <= maxTokens;
     const usd = hosted.price(inputTokens, output) ?? Number.POSITIVE_INFINITY;
     if (tokensFit && (maxCost === undefined || (costUsd ?? 0) + usd <= maxCost)) return output;
   }
-  const message = 'The budget leaves no room for an answer. Ask again with a higher maxTokens or maxCost.';
-  throw budgetReached(message);
+  const budget = tokensFit ? 'maxCost' : 'maxTokens';
+  throw budgetReached(`The budget leaves no room for an answer. Ask again with a higher ${budget}.`, budget);
 }
 
 async function ask(

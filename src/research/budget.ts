@@ -155,6 +155,6 @@ export class Budget {
 
   #reached(limit: keyof Limits): ResearchError {
     const message = `The budget ${limit} of ${this.#limits[limit]} was reached. Ask again with a higher one to continue.`;
-    return budgetReached(message);
+    return budgetReached(message, limit);
   }
 }

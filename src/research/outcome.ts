@@ -51,16 +51,16 @@ const namesOf = (searches: StoredSearch[]): string =>
 export function shortfallOf({ nodes }: RunRecord, losses: Loss[]): Notice | null {
   const unfinished = nodes.filter(({ status }) => status !== 'done');
   const causes = [...unfinished.flatMap(({ error }) => error ?? []), ...losses.map(({ cause }) => cause)];
-  const [first] = causes;
+  const [first, ...others] = new Map(causes.map((cause) => [cause.code, cause])).values();
   if (!first) return null;
   const sentences = [
     unfinished.length > 0 && `Not fully researched: ${namesOf(unfinished)}.`,
     ...losses.map(({ what }) => `${what}.`),
-    ...new Map(causes.map(({ code, message }) => [code, message])).values(),
+    ...[first, ...others].map(({ message }) => message),
     causes.some(({ code }) => code !== 'budget-reached') &&
       'Ask again, or resume the run, to retry only what was lost.',
   ];
-  return { code: first.code, message: sentences.filter(Boolean).join(' ') };
+  return { ...first, message: sentences.filter(Boolean).join(' ') };
 }
 
 function checkWarnings({ nodes }: RunRecord, written: Written, judged: JudgedClaims): Notice[] {

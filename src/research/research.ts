@@ -209,7 +209,7 @@ export async function executeRun(execution: Execution): Promise<Outcome> {
     return { ...outcome, thinking: thoughts.join('\n\n') || null };
   } catch (error) {
     if (!isBudgetReached(error)) throw error;
-    const gap: Notice = { code: error.code, message: `Nothing was researched. ${error.message}` };
+    const gap: Notice = { ...noticeOf(error), message: `Nothing was researched. ${error.message}` };
     return emptyOutcome('partial', gap);
   } finally {
     budget.close();

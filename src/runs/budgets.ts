@@ -1,6 +1,6 @@
 // A request's budgets, and the operator's ceilings over them.
-import type { Notice } from '../domain/errors.ts';
-import { BUDGETS, type Budgets } from '../domain/service.ts';
+import { BUDGETS, type BudgetName, type Notice } from '../domain/errors.ts';
+import type { Budgets } from '../domain/service.ts';
 
 export function underCeilings<Request extends Budgets>(request: Request, ceilings: Budgets): Request {
   const capped: Budgets = {};
@@ -11,8 +11,12 @@ export function underCeilings<Request extends Budgets>(request: Request, ceiling
   return { ...request, ...capped };
 }
 
-export const budgetThatStopped = (error: Notice | null): keyof Budgets | undefined =>
-  error?.code === 'budget-reached' ? BUDGETS.find((budget) => error.message.includes(budget)) : undefined;
+/** Release 0.1.0 stored the budget's name only in these words. */
+const namedByRelease = ({ message }: Notice): BudgetName | undefined =>
+  BUDGETS.find((budget) => message.includes(`The budget ${budget} of `));
+
+export const budgetThatStopped = (error: Notice | null): BudgetName | undefined =>
+  error?.code === 'budget-reached' ? (error.budget ?? namedByRelease(error)) : undefined;
 
 /** A spent budget's own message says to raise it, which a caller cannot do past a ceiling. */
 export function ceilingNotice(error: Notice | null, request: Budgets, ceilings: Budgets): Notice | undefined {

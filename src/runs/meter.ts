@@ -32,7 +32,7 @@ export function createMeter(
   function explained(error: unknown): unknown {
     if (!isBudgetReached(error)) return error;
     const ceiling = ceilingNotice(error, budgets, policy.ceilings);
-    return ceiling ? budgetReached(`${error.message} ${ceiling.message}`) : error;
+    return ceiling ? budgetReached(`${error.message} ${ceiling.message}`, error.budget) : error;
   }
 
   function spend(entry: Spend): void {
@@ -45,7 +45,7 @@ export function createMeter(
     const spent = sum(spends.map(({ usd }) => usd ?? 0));
     if (maxCost === undefined || spent + estimate * ESTIMATE_MARGIN <= maxCost) return;
     const message = `The budget maxCost of ${maxCost} has no room for more embedding. What was embedded is kept.`;
-    overspent.abort(explained(budgetReached(message)));
+    overspent.abort(explained(budgetReached(message, 'maxCost')));
     overspent.signal.throwIfAborted();
   }
 

@@ -1,11 +1,12 @@
 // When two requests are the same, and which earlier run then serves the new one. Pure.
+
 import { isDeepStrictEqual } from 'node:util';
 import type { z } from 'zod';
+import { BUDGETS } from '../domain/errors.ts';
 import { DAY_MS, freshSince, isUrl } from '../domain/filters.ts';
 import { hashOf } from '../domain/hash.ts';
 import { type ResolvedRequest, requestSchema } from '../domain/request.ts';
 import { isWaiting } from '../domain/result.ts';
-import { BUDGETS } from '../domain/service.ts';
 import { isActive } from './standing.ts';
 import type { Candidate, NewRun } from './store/states.ts';
 

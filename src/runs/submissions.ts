@@ -1,10 +1,10 @@
 // How a run gets onto a queue: as a new one, or as the one that already serves the request.
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { type Notice, usageError } from '../domain/errors.ts';
+import { BUDGETS, type Notice, usageError } from '../domain/errors.ts';
 import { visibilityOf } from '../domain/privacy.ts';
 import type { ResolvedRequest, Task } from '../domain/request.ts';
-import { BUDGETS, type Placement, type Runs, type Submission, type Submitted } from '../domain/service.ts';
+import type { Placement, Runs, Submission, Submitted } from '../domain/service.ts';
 import { storable } from '../domain/storable.ts';
 import { refusePlanOfTable } from '../domain/table.ts';
 import { ceilingNotice, needsLargerBudget, underCeilings } from './budgets.ts';

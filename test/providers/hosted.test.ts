@@ -120,7 +120,7 @@ test.each([
 test('a budget with no room for an answer spends nothing', async () => {
   expect(await hosted('gemini', { maxCost: 0.0001 })).toMatchObject({
     status: 'partial',
-    error: { code: 'budget-reached' },
+    error: { code: 'budget-reached', budget: 'maxCost' },
   });
   expect(doubles.calls).toEqual([]);
 });
@@ -170,7 +170,7 @@ describe("Perplexity's deep research", () => {
       /responses\/[\w-]+$/.test(path) ? { body: { id: input, status: 'in_progress' } } : undefined,
     );
     const outcome = await hosted('perplexity', { effort: 'high', maxSeconds: 0.8 });
-    expect(outcome).toMatchObject({ status: 'partial', error: { code: 'budget-reached' } });
+    expect(outcome).toMatchObject({ status: 'partial', error: { code: 'budget-reached', budget: 'maxSeconds' } });
     await vi.waitFor(() => expect(cancels()).toHaveLength(1), 30_000);
   });
 

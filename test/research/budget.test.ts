@@ -17,7 +17,7 @@ test.each([
 ])('%s %d is never exceeded, leaves enough to write, and a larger one continues', async (name, limit, field) => {
   const run = loop({ query, depth: 4, breadth: 4 }, { web });
   const { status, error, report, usage } = await run.attempt({ [name]: limit });
-  expect([status, error.code]).toEqual(['partial', 'budget-reached']);
+  expect([status, error.code, error.budget]).toEqual(['partial', 'budget-reached', name]);
   expect(usage[field]).toBeLessThanOrEqual(limit);
   expect(report).toContain(`The budget ${name} of ${limit} was reached`);
   expect(report).not.toContain('No text was written');

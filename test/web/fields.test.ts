@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { parseRequest } from '../../src/domain/parse-request.ts';
-import { ceilingNotice, needsLargerBudget } from '../../src/runs/budgets.ts';
+import { budgetThatStopped, ceilingNotice, needsLargerBudget } from '../../src/runs/budgets.ts';
 import { resolveRequest } from '../../src/runs/resolve.ts';
 import { inFormWords } from '../../src/web/pages/fields.ts';
 
@@ -19,6 +19,10 @@ function refusalOf(from: string[]): string {
     return refusal.message;
   }
 }
+
+test("a run's budget is its error's field, and only a released run's is read from the message", () => {
+  expect([{ ...error, budget: 'maxPages' as const }, error].map(budgetThatStopped)).toEqual(['maxPages', 'maxCost']);
+});
 
 test.each([
   [needsLargerBudget({ error, request: budget }, budget).message, 'Resume it with a larger “Budget in US dollars”.'],

@@ -94,7 +94,7 @@ describe('the operations', () => {
     expect(answered).toMatchObject({ status: 'completed', request: { answers: ['For a talk'] } });
 
     const capped = await ada.finish('/runs', { ...SMALL, goal: 'A budget', maxTokens: 100 });
-    expect(capped.error.code).toBe('budget-reached');
+    expect(capped.error).toMatchObject({ code: 'budget-reached', budget: 'maxTokens' });
     expect((await ada.finish(`/runs/${capped.runId}/resume`, { maxTokens: 900_000 })).status).toBe('completed');
   });
 

@@ -1,6 +1,7 @@
 // The pages' names for things. A message that is written for every face is put into them before a page shows it.
+import { BUDGETS } from '../../domain/errors.ts';
 import type { Spell } from '../../domain/parse-options.ts';
-import { BUDGETS, type Budgets } from '../../domain/service.ts';
+import type { Budgets } from '../../domain/service.ts';
 
 /** The form's fields, by the request option that each one sets. Errors name an option by its label. */
 export const FIELD_LABELS = {

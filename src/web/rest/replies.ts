@@ -1,5 +1,6 @@
 // The shapes of the API's replies. The compiler holds the domain's types to them. They are open, since releases add fields.
 import { z } from 'zod';
+import { BUDGETS } from '../../domain/errors.ts';
 import { requestSchema } from '../../domain/request.ts';
 import { WAITING } from '../../domain/result.ts';
 
@@ -25,7 +26,14 @@ const status = named(
   'RunStatus',
   z.enum(['queued', 'running', ...WAITING, 'paused', 'completed', 'partial', 'no-evidence', 'failed', 'cancelled']),
 );
-const notice = named('Notice', z.object({ code: text.describe('Match on this, not on the message'), message: text }));
+const notice = named(
+  'Notice',
+  z.object({
+    code: text.describe('Match on this, not on the message'),
+    message: text,
+    budget: z.enum(BUDGETS).optional().describe('Of an error with budget-reached: the option to raise'),
+  }),
+);
 const warnings = z.array(notice);
 
 export const refusal = named('Refusal', z.object({ error: notice }));
