@@ -1,6 +1,6 @@
 // Reads options as people and agents really send them, against any flat schema, and says what is wrong in their words.
 import { z } from 'zod';
-import { usageError } from './errors.ts';
+import { messageOf, usageError } from './errors.ts';
 import { storable } from './storable.ts';
 
 /** How a face writes an option's name: `--max-cost` on the command line, `maxCost` over MCP. */
@@ -33,7 +33,13 @@ const withoutDollarSign = (value: unknown): unknown =>
   typeof value === 'string' ? value.replace(/^\s*(?:us ?\$|\$|usd)|(?:us ?\$|\$|usd)\s*$/i, '') : value;
 
 /** An agent may send JSON itself where its text is asked for. */
-const asJsonText = (value: unknown): unknown => (isRecord(value) ? JSON.stringify(value) : value);
+function asJsonText(value: unknown): unknown {
+  try {
+    return isRecord(value) ? JSON.stringify(value) : value;
+  } catch (error) {
+    throw usageError(`schema cannot be written as JSON (${messageOf(error)}). Give a simpler one.`);
+  }
+}
 
 const FIRST_STEPS = new Map([
   ['maxCost', withoutDollarSign],
@@ -144,13 +150,6 @@ function explain(issue: z.core.$ZodIssue, schema: z.ZodObject, spell: Spell): st
   }
 }
 
-/** Far beyond any real JSON Schema, and far short of what overflows the stack when it is written out. */
-const DEEPEST = 200;
-
-const nestsDeeperThan = (levels: number, value: unknown): boolean =>
-  (isRecord(value) || Array.isArray(value)) &&
-  (levels === 0 || Object.values(value).some((part) => nestsDeeperThan(levels - 1, part)));
-
 /** Converts "3", "true" and lists sent as JSON text, then validates. Throws a usage error that names each bad option. */
 export function parseOptions<Schema extends z.ZodObject>(
   schema: Schema,
@@ -158,7 +157,6 @@ export function parseOptions<Schema extends z.ZodObject>(
   spell: Spell = asWritten,
 ): z.output<Schema> {
   if (!isRecord(input)) throw usageError('The options must be an object of names and values.');
-  if (nestsDeeperThan(DEEPEST, input)) throw usageError(`The options are nested more than ${DEEPEST} deep.`);
   const parsed = schema.safeParse(coerceFields(schema, input), { reportInput: true });
   if (parsed.success) return parsed.data;
   const problems = new Set(parsed.error.issues.slice(0, 10).map((issue) => explain(issue, schema, spell)));

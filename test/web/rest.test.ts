@@ -231,7 +231,13 @@ describe('a refusal', () => {
   it.each([
     ['POST', '/runs', { body: '{"query":' }, /not valid JSON/],
     ['POST', '/runs', { body: '[]' }, /must be an object/],
-    ['POST', '/runs', { body: `{"query":${'['.repeat(50_000)}${']'.repeat(50_000)}}` }, /nested more than 200 deep/],
+    ['POST', '/runs', { body: `{"query":${'['.repeat(50_000)}${']'.repeat(50_000)}}` }, /^query must be text/],
+    [
+      'POST',
+      '/runs',
+      { body: `{"schema":${'{"a":'.repeat(50_000)}1${'}'.repeat(50_001)}` },
+      /^schema cannot be written/,
+    ],
     ['POST', '/runs', {}, /^query is required/],
     ['POST', '/runs', { body: JSON.stringify(SMALL), headers: { 'content-type': 'text/plain' } }, /Content-Type/],
     ['POST', '/runs?depth=1', { body: JSON.stringify(SMALL) }, /^Unknown option "depth". Remove it/],
