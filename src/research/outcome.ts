@@ -133,7 +133,7 @@ export function endWithoutEvidence(
           'The sources do not answer this question. That does not show that no other source has the answer.',
           plan.questions.flatMap(({ missing }) => missing || []).join('\n\n') || 'Reword it, or add other sources.',
           tried,
-          `No evidence was found in the ${counted(titles.length, 'page')} read: ${named(titles, MOST_PAGES_NAMED)}.`,
+          `No evidence was found in the ${counted(titles.length, 'page')} read (${named(titles, MOST_PAGES_NAMED)}). If that is the wrong kind of source, search elsewhere, or add your own.`,
         ]
       : [`No evidence was found. ${likelyCause(ports)}`, tried];
   const message = paragraphs.filter(Boolean).join('\n\n');

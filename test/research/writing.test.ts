@@ -254,7 +254,7 @@ describe("the assessor's advice on what is missing", () => {
   ])('“%s” is checked before it is printed, in a report and in place of one', async (advice, isPrinted) => {
     const answers = { assess: advising(advice), judge: refusing(/bankrupt/) };
     const { error } = await answer({ ...answers, note: () => ({ findings: [] }) });
-    expect(error.message).toMatch(/^The sources do not answer.*Queries tried: “Skerry.*1 page read: “Skerry/s);
+    expect(error.message).toMatch(/^The sources do not answer.*Queries tried: “Skerry.*1 page read \(“Skerry/s);
     expect([(await answer(answers)).report, error.message].map((text) => text.includes(advice))).toEqual([
       isPrinted,
       isPrinted,
@@ -381,7 +381,10 @@ describe('a point that two sections make', () => {
   const stepsOf = ({ calls }) => calls.map(({ step }) => step);
 
   test('is cut back by the revision, which is not paid to read the quotes again, and is no fault', async () => {
-    const run = await writing(draft, { repeats: naming('s3 repeats s1'), revise: () => ({ r1: 'So buy wind.' }) });
+    const run = await writing(draft, {
+      repeats: naming('the price of wind: s1, s3'),
+      revise: () => ({ r1: 'So buy wind.' }),
+    });
     expect([choiceIn(run), codesOf(run)]).toEqual([`${COST}[^2] So buy wind.`, []]);
     expect(run.calls.find(({ step }) => step === 'revise').input).not.toContain(TIDAL);
   });
@@ -390,14 +393,23 @@ describe('a point that two sections make', () => {
     ['the revision is lost', { revise: down }],
     ['its shorter form fails the check', { revise: () => ({ r1: 'Wind costs 7 euros [F3]. So buy it.' }) }],
     ['the reading for repeats is lost', { repeats: down }],
-    ['the ids named are unknown', { repeats: naming('s9 repeats s1\ns3 repeats s3'), revise: () => ({ r1: '' }) }],
+    [
+      'the ids named are unknown, or of one section',
+      { repeats: naming('wind: s1, s9\nwind: s2, s3'), revise: () => ({ r1: '' }) },
+    ],
   ])('stays as it was written if %s', async (_, answers) => {
-    const run = await writing(draft, { repeats: naming('s3 repeats s1'), ...answers });
+    const run = await writing(draft, { repeats: naming('the price of wind: s1, s3'), ...answers });
     expect([choiceIn(run), codesOf(run)]).toEqual([`${COST}[^2] ${AGAIN}.[^1]`, []]);
   });
 
+  test('is at home in a table, whose cells are never cut', async () => {
+    const tabled = draft.replace(`${WIND} [F3]`, '| Source | Cost |\n|---|---|\n| Wind | 120 euros [F3] |');
+    const run = await writing(tabled, { repeats: naming('wind: s4, t2'), revise: () => ({ r1: '' }) });
+    expect([choiceIn(run), run.report.includes('| Wind | 120 euros[^1] |')]).toEqual([`${COST}[^2]`, true]);
+  });
+
   test('keeps one home when each mention is said to repeat the other', async () => {
-    const repeats = naming(['s3 repeats s1', 's1 repeats s3']);
+    const repeats = naming(['wind: s1, s3', 'its price: s3, s1']);
     const run = await writing(draft, { repeats, revise: () => ({ r1: '', r2: '' }) });
     expect([choiceIn(run), run.report.includes(`## Prices\n\n${WIND}`)]).toEqual([`${COST}[^2]`, true]);
   });
