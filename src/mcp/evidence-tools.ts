@@ -46,7 +46,7 @@ function stepAfterFinding(found: Found): string {
     passages.length === 0 &&
       'Nothing new matched. Try the words that a source would use, or other sources and filters.',
     ...notesOnFinding(found, (items) => shrink(items, ROOM.note)),
-    `For what is still open, and for evidence against your view (limits, pitfalls, one-off items), call find-evidence with ${JSON.stringify({ runId })} and new "searches". To read more of a source, call read-source. Then send your cited report to submit-report.`,
+    `For what is still open, and for evidence against your view (limits, pitfalls, one-off items), call find-evidence with ${JSON.stringify({ runId })} and new "searches". Passages are only parts: call read-source for more, and read a short document whole, notes included. Then send your cited report to submit-report.`,
     HOW_TO_WRITE,
   ];
   return steps.filter(Boolean).join(' ');

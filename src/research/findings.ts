@@ -13,6 +13,9 @@ import { locationOf } from '../text/location.ts';
 import { cleanText, oneLine, plainText } from '../text/text.ts';
 import type { Note } from './analysts/analyst.ts';
 
+/** Named sentences that lie further apart than this become several quotes. */
+export const LONGEST_QUOTE = 1000;
+
 /** A quote that a writer may cite. */
 export interface Citable extends Finding {
   quote: string;

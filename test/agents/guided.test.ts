@@ -184,6 +184,14 @@ describe('submitting', () => {
     expect(doubts).toMatchObject([{ reason: expect.stringContaining('own figures: 220; 6,600.') }]);
   });
 
+  test('sentences that follow each other share a footnote, and others do not', async () => {
+    const { runId } = await start(['ticket']);
+    const text = 'Residents pay less than others [S2-S3]. Many travel, and residents pay 30 crowns [S1][S3].';
+    const { report, learnings } = await me.submit(runId, `# Ferry\n\n${text}`);
+    expect(report).toContain('than others.[^1] Many travel, and residents pay 30 crowns.[^2][^3]');
+    expect(learnings[0].quote).toBe('A single ticket costs 50 crowns. Residents pay 30 crowns.');
+  });
+
   test('a point that a later section makes again is a doubt, and the summary may repeat it', async () => {
     const { runId } = await start(['ticket']);
     const said = 'Residents pay 30 crowns. [S3]';
@@ -203,10 +211,9 @@ describe('submitting', () => {
     expect(stored).toMatchObject({ status: 'completed', visibility: 'private' });
     expect(stored.report).toMatch(/The calling agent wrote this report.*No model checked/);
     expect(stored.report).toMatch(/^# Fares\n/);
-    expect(stored.report).toContain('Residents save 40%.[^1][^2] Allow 75 minutes.');
+    expect(stored.report).toContain('Residents save 40%.[^1] Allow 75 minutes.');
     expect(stored.learnings.map(({ quote }) => quote)).toEqual([
-      'A single ticket costs 50 crowns.',
-      'Residents pay 30 crowns.',
+      'A single ticket costs 50 crowns. Residents pay 30 crowns.',
       'book --cabin 4\n  --deck upper',
     ]);
 

@@ -3,10 +3,8 @@ import { type Statement as Claimed, checkStatements, LIFTED, type Ruling } from 
 import { type Notice, noticeOf, usageError } from '../../domain/errors.ts';
 import type { Objection } from '../../domain/guided.ts';
 import { hashOf } from '../../domain/hash.ts';
-import type { StoredPage } from '../../domain/pages.ts';
 import type { Report, Statement } from '../../domain/report.ts';
 import { emptyOutcome, type Outcome } from '../../domain/result.ts';
-import type { Finding } from '../../domain/run.ts';
 import { summariseUsage } from '../../domain/usage.ts';
 import { composeReport } from '../../report/compose.ts';
 import { filled } from '../../report/labels.ts';
@@ -15,18 +13,17 @@ import { labelsMatching } from '../../report/translations.ts';
 import { formOf } from '../../text/context.ts';
 import { plainText } from '../../text/text.ts';
 import { stagesOf } from '../analysts/model/stages.ts';
-import { evidenceOf, numberFindings, placeKey, publicLearnings, verbatimFinding } from '../findings.ts';
+import { evidenceOf, numberFindings, placeKey, publicLearnings } from '../findings.ts';
 import { judgesOf, unlessLost } from '../ports.ts';
 import { type Checker, checkDraft, citeCode } from '../write/check.ts';
 import type { Draft } from '../write/draft.ts';
 import type { CallPorts } from './call.ts';
 import { ID_LETTER } from './handouts.ts';
+import { type Cited, citedAt, withRangesJoined } from './ranges.ts';
 
-const LONGEST_QUOTE = 600;
+const LONGEST_SHOWN = 600;
 const MOST_FIGURES_NAMED = 40;
 const FIGURE = /\d+(?:[.,]\d+)*/g;
-
-type Cited = Finding & { page: StoredPage; quote: string };
 
 export interface Review {
   faults: Objection[];
@@ -40,9 +37,7 @@ async function quotesOf({ handouts, pages }: CallPorts, ids: number[]): Promise<
   const held = await pages.get(sentences.map(({ pageId }) => pageId));
   const entries = sentences.flatMap(({ id, pageId, start, end }) => {
     const page = held.find((one) => one.id === pageId);
-    return page
-      ? [[id, { ...verbatimFinding(page, { start, end }), page, quote: page.text.slice(start, end) }] as const]
-      : [];
+    return page ? [[id, citedAt(page, { start, end })] as const] : [];
   });
   return new Map(entries);
 }
@@ -88,7 +83,7 @@ function objectionsTo(
     const quote = ids.flatMap((id) => (quotes.has(id) ? `[${ID_LETTER}${id}] ${quotes.get(id)?.claim}` : [])).join(' ');
     const about = {
       text: plainText(text),
-      quote: quote.length > LONGEST_QUOTE ? `${quote.slice(0, LONGEST_QUOTE).trimEnd()}…` : quote,
+      quote: quote.length > LONGEST_SHOWN ? `${quote.slice(0, LONGEST_SHOWN).trimEnd()}…` : quote,
     };
     if (!ruling.passed) {
       const unknown = ids.filter((id) => !quotes.has(id)).map((id) => ID_LETTER + id);
@@ -135,12 +130,12 @@ function repeatsIn({ sections }: Report, quotes: Map<number, Cited>): Objection[
 /** The cited sentences become the run's findings, and the report is composed as any other. */
 async function publish(
   ports: CallPorts,
-  draft: Draft,
-  quotes: Map<number, Cited>,
+  checked: { report: Report; quotes: Map<number, Cited> },
   judge: string | undefined,
 ): Promise<Outcome> {
   const { journal, pages, run, qualityThreshold } = ports;
-  const ids = idsIn(blocksIn(draft.report));
+  const { quotes } = checked;
+  const ids = idsIn(blocksIn(checked.report));
   const goal = 'What the report cites';
   await journal.addSearches([{ path: 'cited', query: goal, goal, reach: 'given' }]);
   await journal.finishSearch({
@@ -152,7 +147,7 @@ async function publish(
   const findings = new Map(evidence.findings.map((finding) => [placeKey(finding), finding]));
   const cited = ids.flatMap((id) => findings.get(placeKey(quotes.get(id) as Cited)) ?? []);
   const { learnings, disagreements } = numberFindings(cited, null, { cited });
-  const report = renumbered(draft.report, (id) => ids.indexOf(id) + 1 || undefined);
+  const report = renumbered(checked.report, (id) => ids.indexOf(id) + 1 || undefined);
   const { sources, visitedUrls } = evidence;
   const statements = blocksIn(report).flatMap(statementsOf);
   const labels = await labelsMatching(statements.map(({ text }) => plainText(text)).join(' '));
@@ -202,5 +197,6 @@ export async function reviewReport(ports: CallPorts, draft: Draft): Promise<Revi
     [...shownCode].map(([id, { quote }]) => ({ id, quote })),
   );
   const judge = unjudged ? undefined : model?.names.fast;
-  return { ...objections, outcome: await publish(ports, draft, new Map([...quotes, ...shownCode]), judge) };
+  const checked = withRangesJoined(draft.report, new Map([...quotes, ...shownCode]));
+  return { ...objections, outcome: await publish(ports, checked, judge) };
 }

@@ -4,14 +4,12 @@ import { contextOf, placeOf, readContext } from '../../../text/context.ts';
 import { joined, tagged } from '../../../text/prompt.ts';
 import type { Sentence } from '../../../text/sentences.ts';
 import { estimateTokens, oneLine, plainText } from '../../../text/text.ts';
-import { wordsAt } from '../../findings.ts';
+import { LONGEST_QUOTE, wordsAt } from '../../findings.ts';
 import { type Excerpt, type Passage, textOf } from '../../passages.ts';
 import type { Note, NoteRequest, Notes } from '../analyst.ts';
 import { showQuestions } from './brief.ts';
 import { type Desk, EFFORTS, replyRoom } from './desk.ts';
 
-/** Named sentences that lie further apart than this become several quotes. */
-const LONGEST_QUOTE = 1000;
 const HAS_WORDS = /[\p{L}\p{N}\p{S}](?<!\|)/u;
 const OUTPUT_TOKENS = { base: 2048, perFinding: 120 };
 /** Text that is read in order has no later search to make up for what is passed over. */
