@@ -67,8 +67,10 @@ export function examine({ text, cited, paragraph, calculations = [] }: Statement
   const workings = hasFigures ? calculations.map(workOut) : [];
   if (cited.length === 0) {
     const isUsed = (result: number): boolean => statement.figures.some(({ values }) => values.includes(result));
-    const hints = workings.flatMap(({ error, results }) => (error && results.some(isUsed) ? error : []));
-    return { ...plain, open: { ...open, hints } };
+    const used = workings.filter(({ results }) => results.some(isUsed));
+    const hints = used.flatMap(({ error }) => error ?? []);
+    const arithmetic = [...new Set(used.flatMap(({ error, shown }) => (error ? [] : shown)))];
+    return { ...plain, open: { ...open, hints, arithmetic } };
   }
 
   const header = headerOf(paragraph);

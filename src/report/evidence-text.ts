@@ -3,7 +3,7 @@ import type { CitablePassage, Found, Objection } from '../domain/guided.ts';
 import { describeLocation } from './links.ts';
 
 export const HOW_TO_CITE =
-  'End every sentence, list item and table cell that states a fact with the ids that it rests on: [S12], [S12][S14] or [S12-S14]. Follow a figure that you computed with its arithmetic, which readers do not see: 40% less {{(50-30)/50*100 = 40}} [S2][S5]. Put your own reasoning and estimates in uncited sentences. Your own code is labelled as not run by us. Write no links or source list: footnotes are added for you.';
+  'End every sentence, list item and table cell that states a fact with the ids that it rests on: [S12], [S12][S14] or [S12-S14]. Follow a figure that you computed with its arithmetic, which readers do not see: 40% less {{(50-30)/50*100 = 40}} [S2][S5]. Put your own reasoning, estimates and totals of cited figures in uncited sentences. Your own code is labelled as not run by us. Write no links or source list: footnotes are added for you.';
 
 /** It comes with the passages, since an agent that knows only the tools sees neither the skill nor the prompt. */
 export const HOW_TO_WRITE =

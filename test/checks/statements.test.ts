@@ -34,6 +34,12 @@ function statement(text: string, cites = '', ...arithmetic: string[]): Statement
 }
 type Row = [text: string, cites: string, ...arithmetic: string[]];
 
+test('the judge is shown the arithmetic behind an uncited total, and told of one that is wrong', () => {
+  const sums = ['4500 + 684 + 150 = 5334', '5334 - 4500 = 934', '12 * 12 = 144'];
+  const { open } = examine(statement('It comes to £5,334, or £934 more.', '', ...sums), QUESTION);
+  expect([open.arithmetic, open.hints]).toEqual([[sums[0]], ['5334 - 4500 is 834, not 934.']]);
+});
+
 test('a calculation may compound a cited rate, and no other', () => {
   const cited = [quoted('The rent is £65 a month, and rises by 10% each year.')];
   const vetoOf = (factor, result) => {
