@@ -190,7 +190,7 @@ export async function write(desk: Desk, commission: Commission): Promise<Manuscr
 
 const REVISE = `These statements of your report failed the check. For each, return the words to stand in its place: corrected, cut back to what its quotes say, or with the ids that do bear it out. Keep its point wherever the evidence allows, and make it fit between its neighbours; a table cell stays a cell. Return "" only to delete it.`;
 
-const TIGHTEN = `These sentences of your report say again what it says elsewhere. The point stays there, and must not be made here again in any words. For each, return only what it adds, with its ids, as a sentence that fits between its neighbours; or "" if it adds nothing. Where the sentences after it need a lead-in, give one that names only what they add. Bring in no new fact.`;
+const TIGHTEN = `These sentences of your report say again what it says elsewhere. The point stays there, and must not be made here again in any words. For each, return only what it adds, with its ids, as a sentence that fits between its neighbours; or "" if it adds nothing. Where the sentences after it need a lead-in, give one that names only what they add. A step keeps every instruction that its reader needs to follow it safely, and loses only the explanation. Bring in no new fact.`;
 
 /** The reviser sees the whole report, and returns only what changes. */
 export async function revise(
