@@ -94,7 +94,7 @@ test.each([
   ...readdirSync(packagePath('docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
 ])('every link of %s leads to a file, and to a heading in it', (page) => {
   const prose = readFileSync(packagePath(page), 'utf8').replace(/```[\s\S]*?```|`[^`\n]*`/g, '');
-  const dead = [...prose.matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].filter(([, file, anchor]) => {
+  const dead = [...prose.matchAll(/\]\((?!https?:|file:)([^)#]*)(?:#([^)]*))?\)/g)].filter(([, file, anchor]) => {
     const path = packagePath(file ? join(dirname(page), file) : page);
     if (!existsSync(path)) return true;
     const headings = anchor ? readFileSync(path, 'utf8').match(/(?<=^#+ ).*/gm) : undefined;
