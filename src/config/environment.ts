@@ -1,13 +1,12 @@
 import { readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { parseEnv } from 'node:util';
 import envPaths from 'env-paths';
 import { decodeText } from '../documents/decode.ts';
 import { messageOf, usageError } from '../domain/errors.ts';
 import { PACKAGE_NAME } from '../domain/package-info.ts';
 import { shown } from '../domain/parse-options.ts';
+import { localPath } from '../operations/local-paths.ts';
 import { type GivenSettings, type Variables, variablesSchema } from './variables.ts';
 
 type Environment = Record<string, string | undefined>;
@@ -49,15 +48,17 @@ const layersIn = (folder: string): Layer[] => ['.env.local', '.env'].flatMap((na
 
 const layerOf = (layers: Layer[], name: string): Layer | undefined => layers.find(({ values }) => values[name]?.trim());
 
-/** A path in a file is relative to that file. `~` is expanded here, since MCP clients start us without a shell. */
+/** A path in a file is relative to that file. */
 function settingIn(layers: Layer[], name: string): string | undefined {
   const layer = layerOf(layers, name);
   const value = layer?.values[name]?.trim();
   if (!value || !PATH_NAMES.has(name) || /^https?:\/\//i.test(value)) return value;
   if (name === 'TRANCO_URL' && value.toLowerCase() === 'off') return 'off';
-  if (value.startsWith('file://')) return fileURLToPath(value);
-  const path = value.replace(/^~(?=$|[\\/])/, () => homedir());
-  return resolve(layer?.file ? dirname(layer.file) : '.', path);
+  try {
+    return localPath(value, layer?.file && dirname(layer.file));
+  } catch (error) {
+    throw usageError(`${name} (in ${layer?.place ?? 'the environment'}): ${messageOf(error)}`, 'bad-setting');
+  }
 }
 
 /** In a container, `localhost` is the container. The addresses that we call are meant for the machine that runs it. */

@@ -18,6 +18,8 @@ export const recallSchema = z.strictObject({
   limit: z.number().int().min(1).max(50).default(10).describe('Most matches to return'),
 });
 
+export const pageSchema = z.strictObject({ pageId: z.number().int().describe("A source's or a match's pageId") });
+
 export const verifySchema = z.strictObject({
   markdown: markdownField.describe('The report, with its citations'),
   ...requestSchema.pick({ backend: true, model: true }).shape,

@@ -95,6 +95,8 @@ function coerceFields(schema: z.ZodObject, input: Record<string, unknown>): Reco
 /** A program can pass what JSON cannot hold, such as NaN, a function or a cycle. */
 function spelled(value: unknown): string {
   if (typeof value === 'number') return String(value);
+  // As JSON these would look like the very text that is asked for.
+  if (value instanceof Date || value instanceof URL) return `a ${value.constructor.name} object`;
   try {
     return JSON.stringify(value) ?? `a ${typeof value}`;
   } catch {

@@ -36,7 +36,11 @@ export async function controlled<Value>(
   { stopping }: Face,
   work: (signal: AbortSignal) => Promise<Value>,
 ): Promise<Value> {
+  // It has no fields of its own, so it would pass for an empty object and never be heard.
+  if (control instanceof AbortSignal) throw usageError('Give the signal in an object, as { signal }.');
   const { signal } = parseOptions(controlSchema, control);
+  // A program may give one signal to many calls, and Node 20 prints a warning at the eleventh listener.
+  if (signal) setMaxListeners(0, signal);
   const cancelling = new AbortController();
   const cancel = (): void =>
     cancelling.abort(new ResearchError('fatal', 'cancelled', 'The call was cancelled.', { cause: signal?.reason }));

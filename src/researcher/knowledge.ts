@@ -1,4 +1,7 @@
 // Fills, searches, empties and moves the knowledge base.
+import { z } from 'zod';
+import { pageSchema } from '../domain/arguments.ts';
+import { callback } from '../domain/custom.ts';
 import { usageError } from '../domain/errors.ts';
 import { normalDomains } from '../domain/parse-request.ts';
 import { LOCAL_CALLER } from '../domain/service.ts';
@@ -7,13 +10,18 @@ import { controlled, type Face, parse } from './face.ts';
 import { REQUESTS } from './requests.ts';
 import type { KnowledgeOperations } from './researcher.ts';
 
+/** Strict, since a `confirm` that is misspelled or misplaced would otherwise delete without asking. */
+const confirmingSchema = z.strictObject({ confirm: callback.optional() });
+
 export function knowledgeOperations(face: Face): KnowledgeOperations {
   const { app, spell } = face;
   return {
     async add(request, control = {}) {
       const { sources, embed } = parse(REQUESTS.add, request, face);
-      const adding = { sources: sources.map(localSource), embed, caller: LOCAL_CALLER, onCount: control.onProgress };
-      return controlled(control, face, async (signal) => (await app()).add({ ...adding, signal }));
+      const adding = { sources: sources.map(localSource), embed, caller: LOCAL_CALLER };
+      return controlled(control, face, async (signal) =>
+        (await app()).add({ ...adding, signal, onCount: control.onProgress }),
+      );
     },
 
     async read(request, control = {}) {
@@ -26,9 +34,13 @@ export function knowledgeOperations(face: Face): KnowledgeOperations {
       return (await app()).library.recall(query, limit, LOCAL_CALLER);
     },
 
-    page: async (pageId) => (await app()).library.page(pageId, LOCAL_CALLER),
+    async page(given) {
+      const { pageId } = parse(pageSchema, { pageId: given }, face);
+      return (await app()).library.page(pageId, LOCAL_CALLER);
+    },
 
-    async forget(request, { confirm = () => true } = {}) {
+    async forget(request, control = {}) {
+      parse(confirmingSchema, control, face);
       const { runIds, url, domain, olderThan } = parse(REQUESTS.forget, request, face);
       if (runIds.length + url.length + domain.length === 0 && olderThan === undefined) {
         const ways = ['runIds', 'url', 'domain'].map(spell).join(', ');
@@ -40,7 +52,7 @@ export function knowledgeOperations(face: Face): KnowledgeOperations {
         domains: normalDomains(domain, spell('domain')),
         olderThanDays: olderThan,
       };
-      return (await app()).forget(selection, async (preview) => confirm(preview));
+      return (await app()).forget(selection, async (preview) => !control.confirm || control.confirm(preview));
     },
 
     async backup(request) {

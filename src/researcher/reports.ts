@@ -28,13 +28,16 @@ export function reportOperations(face: Face): ReportOperations {
     async verify(request, control = {}) {
       const { file, markdown = '', folder, ...choice } = parse(REQUESTS.verify, request, face);
       requireOne(request, ['file', 'markdown']);
+      if (folder && !(existsSync(localPath(folder)) && statSync(localPath(folder)).isDirectory()))
+        throw usageError(`There is no folder ${localPath(folder)}. Give the one that holds the cited files.`);
       const audit = {
         ...choice,
         markdown: file ? await readReport(file) : markdown,
         folder: folder ? localPath(folder) : file && dirname(localPath(file)),
-        onProgress: control.onProgress,
       };
-      return controlled(control, face, async (signal) => (await app()).verify({ ...audit, signal }, LOCAL_CALLER));
+      return controlled(control, face, async (signal) =>
+        (await app()).verify({ ...audit, signal, onProgress: control.onProgress }, LOCAL_CALLER),
+      );
     },
 
     async export(request) {
@@ -55,8 +58,10 @@ export function reportOperations(face: Face): ReportOperations {
       const { questions: rows, budget, limit, ...shared } = parse(REQUESTS.evaluate, request, face);
       const questions = rows.slice(0, limit).map((row, index) => ({ id: `question-${index + 1}`, ...row }));
       const options = withLocalPaths(parseRequest({ ...shared, query: questions[0]?.prompt }, spell));
-      const evaluation = { questions, options, budget, onCount: control.onProgress };
-      return controlled(control, face, async (signal) => (await app()).evaluate({ ...evaluation, signal }));
+      const evaluation = { questions, options, budget };
+      return controlled(control, face, async (signal) =>
+        (await app()).evaluate({ ...evaluation, signal, onCount: control.onProgress }),
+      );
     },
   };
 }

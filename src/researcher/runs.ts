@@ -80,8 +80,9 @@ export function runOperations(face: Face): RunOperations {
   ): Promise<ResearchResult> {
     const options = withLocalPaths(parseRequest(request, face.spell));
     const { save, formats, outputDir } = options;
-    const submission = { task, options, caller: LOCAL_CALLER, onStoring: control.onStoring };
-    const submit: Submit = (runs, placement, signal) => runs.submit({ ...submission, placement, signal });
+    const submission = { task, options, caller: LOCAL_CALLER };
+    const submit: Submit = (runs, placement, signal) =>
+      runs.submit({ ...submission, placement, signal, onStoring: control.onStoring });
     return follow(submit, detach, { save, formats, outputDir }, control);
   }
 

@@ -103,6 +103,15 @@ test("bad input is a typed error, in the command line's words with the library's
     [researcher.research({ query: QUESTION, maxCost: Number.NaN }), 'maxCost must be a number, not NaN.'],
     [researcher.research({ query: QUESTION, depth: 1n as any }), 'depth must be a number, not that bigint.'],
     [researcher.research({ query: QUESTION }, { onProgres() {} } as any), 'Unknown option "onProgres"'],
+    [researcher.research({ query: QUESTION }, null as any), 'The options must be an object'],
+    [researcher.add({ sources: [tides] }, null as any), 'The options must be an object'],
+    [researcher.ask({ query: QUESTION }, new AbortController().signal as any), 'as { signal }'],
+    [researcher.ask({ query: QUESTION, after: new Date() as any }), 'after must be text, not a Date object.'],
+    [researcher.page(undefined as any), 'pageId is required.'],
+    [researcher.verify({ markdown: FACT, folder: tides }), `There is no folder ${tides}.`],
+    [researcher.add({ sources: ['file://docs/tides.md'] }), '"file://docs/tides.md" names no local file'],
+    [researcher.backup({ file: 'file:///100%.backup' }), 'names no local file'],
+    [open({ settings: { DEEP_RESEARCH_HOME: 'file://docs/store' } }), 'DEEP_RESEARCH_HOME (in settings): "file:'],
     [researcher.get(undefined as any), 'runId must be text'],
     [researcher.forget({}), 'with runIds, url, domain or olderThan.'],
     [researcher.verify({}), 'Give exactly one of file, markdown.'],
@@ -115,6 +124,16 @@ test("bad input is a typed error, in the command line's words with the library's
   expect(await Promise.all(refusals.map(([call]) => failureOf(call)))).toMatchObject(
     refusals.map(([, words]) => ({ kind: 'usage', message: expect.stringContaining(words) })),
   );
+});
+
+test('nothing is deleted when confirm is misspelled or misplaced', async () => {
+  const researcher = await open({ settings: { BACKEND: 'none' } });
+  await researcher.add({ sources: [tides] });
+  const refuse = () => false;
+  for (const control of [{ confrim: refuse }, refuse, { confirm: false }]) {
+    await expect(researcher.forget({ url: [tides] }, control as any)).rejects.toMatchObject({ code: 'bad-usage' });
+  }
+  expect((await researcher.forget({ url: [tides] }, { confirm: refuse })).pages).toHaveLength(1);
 });
 
 test('an error shows no key', async () => {
@@ -179,6 +198,8 @@ test('the built library prints nothing, leaves the process as it was, and lets i
     await researcher.export({ runId, output: 'report.pdf' });
     assert((await researcher.verify({ file: 'report.pdf' })).claims.length > 0);
     assert.equal((await refused.ask({ query: 'Who pays?' })).status, 'failed');
+    const { signal } = new AbortController();
+    await Promise.all(Array.from({ length: 12 }, () => researcher.wait(runId, { save: false }, { signal })));
     const stop = new AbortController();
     const cancelled = await researcher.ask({ query: 'Who gains?' }, { signal: stop.signal, onProgress: () => stop.abort() });
     assert.equal(cancelled.status, 'cancelled');

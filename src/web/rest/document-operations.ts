@@ -1,7 +1,14 @@
 // The operations that store, search and read documents, and that check or export any report.
 import { z } from 'zod';
 import { asideFor } from '../../aside.ts';
-import { embedField, markdownField, recallSchema, titleField, verifySchema } from '../../domain/arguments.ts';
+import {
+  embedField,
+  markdownField,
+  pageSchema,
+  recallSchema,
+  titleField,
+  verifySchema,
+} from '../../domain/arguments.ts';
 import { usageError } from '../../domain/errors.ts';
 import { requestSchema } from '../../domain/request.ts';
 import { sharedAudit } from '../../mcp/audits.ts';
@@ -54,7 +61,7 @@ export const DOCUMENT_OPERATIONS: Operation[] = [
     method: 'GET',
     path: '/pages/{pageId}',
     summary: 'Get a stored page as the researcher read it',
-    params: z.strictObject({ pageId: z.number().int().describe("A source's or a match's pageId") }),
+    params: pageSchema,
     reply: replies.storedPage,
     run: ({ params, app, caller }) => app.library.page(params.pageId, caller),
   }),
