@@ -9,11 +9,12 @@ import { messageOf } from '../domain/errors.ts';
 import type { RequestOptions } from '../domain/request.ts';
 import type { RunStatus } from '../domain/result.ts';
 import type { RunProgress, RunResult, Submitted } from '../domain/service.ts';
+import { Unfinished } from '../operations/unfinished.ts';
 import { reportFileName } from '../report/save.ts';
 import { describeProgress } from '../report/status-text.ts';
 import { collectStep, runReply, type View } from './run-reply.ts';
 import { type Call, downloadLink, reply, waitLines } from './tool.ts';
-import { databaseTooSlow, patienceOf, Unfinished, within } from './waiting.ts';
+import { databaseTooSlow, patienceOf, within } from './waiting.ts';
 
 export type Saving = Pick<RequestOptions, 'save' | 'outputDir' | 'formats'>;
 

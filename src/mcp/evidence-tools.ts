@@ -2,12 +2,13 @@
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import { type Found, findSchema, type Reviewed, readSchema, submitSchema } from '../domain/guided.ts';
 import { localPath } from '../operations/local-paths.ts';
+import { Unfinished } from '../operations/unfinished.ts';
 import { HOW_TO_CITE, HOW_TO_WRITE, notesOnFinding, objectionText, passageText } from '../report/evidence-text.ts';
 import { counted } from '../report/status-text.ts';
 import { delivered } from './collect.ts';
 import { itemsThatFit, REPLY_LIMIT, shrink, sizeOf } from './fit.ts';
 import { type Call, defineTool, reply, type Tool, warningLines } from './tool.ts';
-import { DEFAULT_WAIT_SECONDS, patienceOf, Unfinished, waitField, within } from './waiting.ts';
+import { DEFAULT_WAIT_SECONDS, patienceOf, waitField, within } from './waiting.ts';
 
 const ROOM = { warnings: 1200, note: 400, details: 4000, faults: 14_000, doubts: 6000 };
 const STILL_GOING = 'It is still going. Repeat this call to collect its reply: nothing is done or paid for twice.';

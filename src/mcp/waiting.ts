@@ -1,9 +1,7 @@
 // A call answers in time whatever is slow. The work that it started goes on, and a later call picks it up.
-import { createHash } from 'node:crypto';
 import type { App } from '../app.ts';
 import { waitSecondsField } from '../domain/arguments.ts';
 import { ResearchError } from '../domain/errors.ts';
-import type { Caller } from '../domain/service.ts';
 import type { McpHost } from './tool.ts';
 
 export const DEFAULT_WAIT_SECONDS = 45;
@@ -40,31 +38,4 @@ export async function promptly<Value extends object>(
   const value = await within(seconds, host.app().then(work));
   if (!value) throw databaseTooSlow(seconds);
   return value;
-}
-
-/** Work that outlives its call, kept for each caller apart. Over HTTP a server lasts one request, so this lives outside it. */
-export class Unfinished<Work> {
-  readonly #entries = new Map<string, Work>();
-  static readonly #MOST_KEPT = 200;
-
-  #key = ({ owner }: Caller, name: unknown): string =>
-    createHash('sha256')
-      .update(JSON.stringify([owner, name]))
-      .digest('hex');
-
-  get(caller: Caller, name: unknown): Work | undefined {
-    return this.#entries.get(this.#key(caller, name));
-  }
-
-  /** Past the limit, the oldest entry makes room. */
-  keep(caller: Caller, name: unknown, work: Work): Work {
-    this.#entries.set(this.#key(caller, name), work);
-    const [oldest = ''] = this.#entries.keys();
-    if (this.#entries.size > Unfinished.#MOST_KEPT) this.#entries.delete(oldest);
-    return work;
-  }
-
-  drop(caller: Caller, name: unknown): void {
-    this.#entries.delete(this.#key(caller, name));
-  }
 }

@@ -11,7 +11,7 @@ import {
 } from '../../domain/arguments.ts';
 import { usageError } from '../../domain/errors.ts';
 import { requestSchema } from '../../domain/request.ts';
-import { sharedAudit } from '../../mcp/audits.ts';
+import { sharedAudit } from '../../operations/shared-audit.ts';
 import { MOST_ATTACHMENTS } from '../../runs/resolve.ts';
 import { MEDIA_TYPES, sendExport } from '../downloads.ts';
 import { defineOperation, type Operation } from './operation.ts';

@@ -1,10 +1,15 @@
 import type { z } from 'zod';
 import type { verifySchema } from '../domain/arguments.ts';
-import type { Audit } from '../domain/audit.ts';
-import type { Call } from './tool.ts';
-import { Unfinished } from './waiting.ts';
+import type { Audit, AuditRequest } from '../domain/audit.ts';
+import type { Caller } from '../domain/service.ts';
+import { Unfinished } from './unfinished.ts';
 
-type Asker = Pick<Call, 'app' | 'caller'> & Partial<Pick<Call, 'progress'>>;
+interface Asker {
+  app(): Promise<{ verify(request: AuditRequest, caller: Caller): Promise<Audit> }>;
+  caller: Caller;
+  /** Only the latest to ask hears it. */
+  progress?(message: string): void;
+}
 
 const KEPT_MS = 600_000;
 const audits = new Unfinished<{ audit: Promise<Audit>; asker: Asker }>();
