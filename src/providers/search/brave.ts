@@ -1,7 +1,7 @@
 // Brave's LLM Context endpoint. It costs what its web search does, and sends passages of each page along.
 
 import { z } from 'zod';
-import { SEARCH_PRICES } from '../../domain/search-prices.ts';
+import { SEARCH_PRICES } from '../../domain/provider-names.ts';
 import { badKey, noCredit } from '../net/failures.ts';
 import { urlOf } from '../net/http.ts';
 import type { Lane, Network } from '../net/network.ts';

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { ResearchError } from '../../domain/errors.ts';
 import { type Paper, paperOf } from '../../domain/papers.ts';
+import { SEARCH_PRICES } from '../../domain/provider-names.ts';
 import type { CallContext } from '../../domain/providers.ts';
-import { SEARCH_PRICES } from '../../domain/search-prices.ts';
 import { quotaSpent, Setback } from '../net/failures.ts';
 import { urlOf, userAgent } from '../net/http.ts';
 import type { Lane, Network } from '../net/network.ts';

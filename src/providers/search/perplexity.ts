@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { messageOf, ResearchError } from '../../domain/errors.ts';
 import type { SourceFilters } from '../../domain/filters.ts';
 import { lazy } from '../../domain/lazy.ts';
+import { SEARCH_PRICES } from '../../domain/provider-names.ts';
 import {
   type CallContext,
   endsRunForGood,
@@ -10,7 +11,6 @@ import {
   type HostedRequest,
   type SearchQuery,
 } from '../../domain/providers.ts';
-import { SEARCH_PRICES } from '../../domain/search-prices.ts';
 import { dataUrl, modelDeadlineMs, splitThinking } from '../models/models.ts';
 import { modelSpend, searchSpends } from '../models/prices.ts';
 import type { Lane, Network } from '../net/network.ts';
