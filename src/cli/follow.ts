@@ -1,7 +1,6 @@
 // Sees a run through on the terminal: progress, questions, and what to say after Ctrl-C.
 import { usageError } from '../domain/errors.ts';
-import type { ResearchResult } from '../domain/result.ts';
-import { isUnderWay } from '../report/status-text.ts';
+import { isUnderWay, type ResearchResult } from '../domain/result.ts';
 import type { RequestOf } from '../researcher/requests.ts';
 import type { Operations, RunControl } from '../researcher/researcher.ts';
 import type { Output, Session } from './command.ts';

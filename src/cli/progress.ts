@@ -1,6 +1,7 @@
 // Progress on stderr: redrawn in place on a terminal, and plain lines anywhere else.
 import type { QuestionStatus } from '../domain/plan.ts';
 import type { Wait } from '../domain/providers.ts';
+import { isUnderWay } from '../domain/result.ts';
 import { LOCAL_CALLER, type OnCount, type RunProgress } from '../domain/service.ts';
 import { hearingWaits, waitsOf } from '../domain/waits.ts';
 import {
@@ -8,7 +9,6 @@ import {
   describeStage,
   describeUsage,
   describeWait,
-  isUnderWay,
   nameOfSearch,
   searchesByQuestion,
 } from '../report/status-text.ts';

@@ -1,6 +1,6 @@
 // How a run's result is shown: the report on stdout, and on stderr what became of it and what to do next.
-import type { ResearchResult, RunStatus } from '../domain/result.ts';
-import { counted, describeEstimate, describeUsage, isUnderWay } from '../report/status-text.ts';
+import { isUnderWay, type ResearchResult, type RunStatus } from '../domain/result.ts';
+import { counted, describeEstimate, describeUsage } from '../report/status-text.ts';
 import { budgetThatStopped } from '../runs/budgets.ts';
 import { commandLine, EXIT, flagName, type Output } from './command.ts';
 import { bold, dim, errorLine, styled, type Text, warningLines } from './terminal.ts';

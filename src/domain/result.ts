@@ -20,6 +20,11 @@ export type RunStatus =
   | 'failed'
   | 'cancelled';
 
+/** A run in one of these goes on by itself. */
+export const UNDER_WAY = ['queued', 'running'] as const;
+
+export const isUnderWay = (status: RunStatus): boolean => UNDER_WAY.some((underWay) => underWay === status);
+
 /** A run in one of these holds no worker and spends nothing, until its owner sends what it needs. */
 export const WAITING = ['needs-answers', 'needs-approval', 'needs-report'] as const;
 

@@ -5,7 +5,7 @@ import { runs } from '../../drizzle/runs.ts';
 import { type Database, retryOnDisconnect } from '../database/connect.ts';
 import { ResearchError, usageError } from '../domain/errors.ts';
 import type { ForgetPreview } from '../domain/knowledge.ts';
-import { emptyOutcome } from '../domain/result.ts';
+import { emptyOutcome, isUnderWay } from '../domain/result.ts';
 import { type ForgetPlan, type ForgetSelection, planForgetting } from './forget-plan.ts';
 import { unindexSome } from './index/indexing.ts';
 import { among, batches, type Queries, writing } from './sql.ts';
@@ -62,7 +62,7 @@ async function carryOut(db: NodePgDatabase, { named, ...plan }: ForgetPlan): Pro
 
 async function planFor({ db }: Database, selection: ForgetSelection, now: Date): Promise<ForgetPlan> {
   const plan = await retryOnDisconnect(() => planForgetting(db, selection, now));
-  const active = plan.runs.find(({ status }) => status === 'queued' || status === 'running');
+  const active = plan.runs.find(({ status }) => isUnderWay(status));
   if (active) {
     throw usageError(
       `Run ${active.id} would be forgotten, but it is ${active.status}. Let it finish, or cancel it (\`deep-research cancel ${active.id}\`), and try again.`,

@@ -2,10 +2,10 @@
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import { usageError } from '../domain/errors.ts';
 import { describeAccess } from '../domain/privacy.ts';
-import type { Learning, ResearchResult, Source } from '../domain/result.ts';
+import { isUnderWay, type Learning, type ResearchResult, type Source } from '../domain/result.ts';
 import { type Caller, LOCAL_CALLER, type RunResult } from '../domain/service.ts';
 import { describeLocation } from '../report/links.ts';
-import { counted, describeEstimate, describeUsage, isDigest, isUnderWay } from '../report/status-text.ts';
+import { counted, describeEstimate, describeUsage, isDigest } from '../report/status-text.ts';
 import { budgetThatStopped } from '../runs/budgets.ts';
 import { DETAILS_ROOM, itemsThatFit, pagesOfList, pagesOfText, REPLY_LIMIT, shrink, sizeOf } from './fit.ts';
 import { pageAt, reply, warningLines } from './tool.ts';

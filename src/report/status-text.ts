@@ -1,7 +1,7 @@
 // The phrases in which the CLI and the MCP server both describe a run.
 import type { SubQuestion } from '../domain/plan.ts';
 import type { Wait } from '../domain/providers.ts';
-import type { Estimate, RunStatus } from '../domain/result.ts';
+import type { Estimate } from '../domain/result.ts';
 import type { RunProgress } from '../domain/service.ts';
 import { sum, type Usage } from '../domain/usage.ts';
 
@@ -14,8 +14,6 @@ export const dollars = (usd: number | null): string =>
 export const DIGEST_TITLE = 'Evidence digest:';
 
 export const isDigest = ({ report }: { report: string }): boolean => report.startsWith(`# ${DIGEST_TITLE}`);
-
-export const isUnderWay = (status: RunStatus): boolean => status === 'queued' || status === 'running';
 
 export function describeUsage({ searches, pagesFetched, pagesReused, totalTokens, costUsd }: Usage): string {
   const parts = [

@@ -1,7 +1,9 @@
 // The phrases in which every face describes a watch.
+
+import { isUnderWay } from '../domain/result.ts';
 import type { Delivery, Watch, WatchCheck } from '../domain/watch.ts';
 import { oneLine, plainText } from '../text/text.ts';
-import { counted, isUnderWay } from './status-text.ts';
+import { counted } from './status-text.ts';
 
 export const CHANGE_NAMES = { added: 'new', changed: 'changed', removed: 'gone' } as const;
 

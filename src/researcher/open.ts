@@ -6,7 +6,7 @@ import { customSchema } from '../domain/custom.ts';
 import { ResearchError, usageError } from '../domain/errors.ts';
 import { lazy } from '../domain/lazy.ts';
 import { asWritten, parseOptions } from '../domain/parse-options.ts';
-import { isUnderWay } from '../report/status-text.ts';
+import { isUnderWay } from '../domain/result.ts';
 import { createOperations } from './operations.ts';
 import type { Operations, Researcher, ResearcherOptions } from './researcher.ts';
 

@@ -1,7 +1,7 @@
 // What a run's row means to its user. A process that was killed cannot say so, and its run must not seem to go on.
 import { type Notice, usageError } from '../domain/errors.ts';
 import { accessTo, type Caller } from '../domain/privacy.ts';
-import type { RunStatus } from '../domain/result.ts';
+import { isUnderWay, type RunStatus } from '../domain/result.ts';
 import type { Placement } from '../domain/service.ts';
 import type { RunState } from './store/reads.ts';
 
@@ -33,7 +33,7 @@ export const queueName = (placement: Exclude<Placement, 'shared'>, id: string): 
 export const placementOf = (queue: string): Placement =>
   (['foreground', 'session'] as const).find((placement) => queue.startsWith(queueName(placement, ''))) ?? 'shared';
 
-export const isActive = ({ status }: { status: RunStatus }): boolean => status === 'queued' || status === 'running';
+export const isActive = ({ status }: { status: RunStatus }): boolean => isUnderWay(status);
 
 /** A run that was queued for the shared workers and has not started is waiting its turn, however long. */
 export const isAbandoned = ({ queue, phase, updatedAt }: RunState): boolean =>

@@ -1,5 +1,6 @@
+import { isUnderWay } from '../domain/result.ts';
 import type { Caller, Runs } from '../domain/service.ts';
-import { isLive, progressView } from './pages/progress.ts';
+import { progressView } from './pages/progress.ts';
 
 /** Half of the pages' polling interval, so a lone watcher always gets a new look. */
 const FRESH_MS = 500;
@@ -30,7 +31,7 @@ export function createWatch(runs: Pick<Runs, 'progress'>): (runId: string, calle
     const { looks, viewers, expiry }: Watched = watched.get(runId) ?? { looks: new Map(), viewers: new Map() };
     clearTimeout(expiry);
     watched.delete(runId);
-    if (isLive(progress.status)) {
+    if (isUnderWay(progress.status)) {
       watched.set(runId, {
         looks: looks.set(progress.yours, { markup, at: Date.now() }),
         viewers: viewers.set(caller.owner, progress.yours),

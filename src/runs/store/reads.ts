@@ -4,12 +4,11 @@ import { findings, nodes, runDocuments, runSources, runs, spends, steps, workers
 import { type Database, retryOnDisconnect } from '../../database/connect.ts';
 import { LIVE_WORKER } from '../../database/heartbeats.ts';
 import type { Image } from '../../domain/pages.ts';
+import { UNDER_WAY } from '../../domain/result.ts';
 import type { Run, RunRecord } from '../../domain/run.ts';
 import type { RunFilter, RunProgress } from '../../domain/service.ts';
 import { storable } from '../../domain/storable.ts';
 import type { Spend } from '../../domain/usage.ts';
-
-export const ACTIVE = ['queued', 'running'] as const;
 
 /** Where a run stands, without its bulk. */
 export const STATE = {
@@ -189,7 +188,7 @@ export function createRunReads({ db }: Database): RunReads {
         db
           .select(STATE)
           .from(runs)
-          .where(and(eq(runs.queue, queue), inArray(runs.status, ACTIVE)))
+          .where(and(eq(runs.queue, queue), inArray(runs.status, UNDER_WAY)))
           .orderBy(runs.createdAt),
       ),
     async record(runId) {

@@ -7,9 +7,9 @@ import { type Database, retryOnDisconnect } from '../../database/connect.ts';
 import type { Notice } from '../../domain/errors.ts';
 import type { Wait } from '../../domain/providers.ts';
 import type { ResolvedRequest } from '../../domain/request.ts';
-import { emptyOutcome, type Outcome, type RunStatus, WAITING } from '../../domain/result.ts';
+import { emptyOutcome, type Outcome, type RunStatus, UNDER_WAY, WAITING } from '../../domain/result.ts';
 import type { Spend } from '../../domain/usage.ts';
-import { ACTIVE, type RunState, STATE, visibleTo } from './reads.ts';
+import { type RunState, STATE, visibleTo } from './reads.ts';
 
 const CHANNEL = 'deep_research_runs';
 /** Newer runs of one request hide the older ones, so only this many are looked at. */
@@ -73,7 +73,7 @@ const isOpenToWrites = or(
   and(sql`runs.task ->> 'kind' = 'guided'`, inArray(runs.status, ['needs-report', 'completed'])),
 );
 export const holds = ({ lease }: Lease): SQL | undefined => and(eq(runs.lease, lease), isOpenToWrites);
-const isActive = inArray(runs.status, ACTIVE);
+const isActive = inArray(runs.status, UNDER_WAY);
 const nextLease = sql`${runs.lease} + 1`;
 const CANDIDATE = {
   ...STATE,
@@ -197,7 +197,7 @@ export function createRunStates({ db, urgent, listen }: Database): RunStates {
       await change(id, and(eq(runs.ticket, ticket), isActive), stopped('paused', reason));
     },
     async cancel(id, reason) {
-      await change(id, inArray(runs.status, [...ACTIVE, 'paused', ...WAITING]), stopped('cancelled', reason));
+      await change(id, inArray(runs.status, [...UNDER_WAY, 'paused', ...WAITING]), stopped('cancelled', reason));
     },
     async setRequest({ id, ticket }, request) {
       await change(id, eq(runs.ticket, ticket), { request, updatedAt: runs.updatedAt });

@@ -5,8 +5,8 @@ import { watchChecks, watches } from '../../../drizzle/watches.ts';
 import { type Database, retryOnDisconnect } from '../../database/connect.ts';
 import { LIVE_WORKER } from '../../database/heartbeats.ts';
 import type { Caller } from '../../domain/privacy.ts';
+import { UNDER_WAY } from '../../domain/result.ts';
 import type { Delivery, Watch, WatchCheck } from '../../domain/watch.ts';
-import { ACTIVE } from '../store/reads.ts';
 
 export type WatchRow = typeof watches.$inferSelect;
 export type CheckRow = typeof watchChecks.$inferSelect;
@@ -112,7 +112,7 @@ export function createWatchStore({ db }: Database): WatchStore {
     async addCheck(check) {
       await retryOnDisconnect(() => db.insert(watchChecks).values(check).onConflictDoNothing());
     },
-    ended: (queue) => checks(queue, and(isNull(watchChecks.status), notInArray(runs.status, [...ACTIVE]))),
+    ended: (queue) => checks(queue, and(isNull(watchChecks.status), notInArray(runs.status, [...UNDER_WAY]))),
     settle: ({ id, watchId, runId }, ending) =>
       retryOnDisconnect(() =>
         db.transaction(async (tx) => {

@@ -1,4 +1,5 @@
 import { html } from 'hono/html';
+import { isUnderWay } from '../../domain/result.ts';
 import type { Library, Match, RunSummary } from '../../domain/service.ts';
 import { plainText } from '../../text/text.ts';
 import {
@@ -13,7 +14,6 @@ import {
   type Viewer,
   visibilityBadge,
 } from './layout.ts';
-import { isLive } from './progress.ts';
 
 const KINDS: Record<RunSummary['kind'], string> = {
   research: 'Research',
@@ -29,7 +29,7 @@ const HEADING = /^#+ (.+)$/gm;
 
 /** A run that is under way is cancelled first. */
 const deleteLink = ({ runId, status, yours }: Pick<RunSummary, 'runId' | 'status' | 'yours'>): Html | '' =>
-  yours && !isLive(status) ? html`<a class="delete" href="/runs/${runId}/delete">Delete</a>` : '';
+  yours && !isUnderWay(status) ? html`<a class="delete" href="/runs/${runId}/delete">Delete</a>` : '';
 
 export const runList = (viewer: Viewer, runs: RunSummary[], { withDelete = false } = {}): Html =>
   html`<ul class="card rows">${runs.map(

@@ -1,5 +1,5 @@
 import { html } from 'hono/html';
-import type { RunStatus } from '../../domain/result.ts';
+import { isUnderWay } from '../../domain/result.ts';
 import type { Phase } from '../../domain/run.ts';
 import type { RunProgress } from '../../domain/service.ts';
 import { sum } from '../../domain/usage.ts';
@@ -13,8 +13,6 @@ type Node = RunProgress['nodes'][number];
 const PHASES: Phase[] = ['planning', 'researching', 'writing', 'checking'];
 /** More of a search's findings would push the rest of the plan out of sight. */
 const LIVE_CLAIMS = 3;
-
-export const isLive = (status: RunStatus): boolean => status === 'queued' || status === 'running';
 
 function searchItem(node: Node, live: boolean): Html {
   const { status, claims, error } = node;
@@ -43,7 +41,7 @@ const phases = (current: Phase | null): Html =>
 /** The plan, its searches and the spend. The script fetches it again and again, until it is no longer `data-live`. */
 export function progressView(progress: RunProgress): Html {
   const { status, phase, nodes, usage, waits, yours } = progress;
-  const live = isLive(status);
+  const live = isUnderWay(status);
   const figures = {
     Findings: sum(nodes.map(({ claims }) => claims.length)),
     Searches: usage.searches,

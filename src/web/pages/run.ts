@@ -1,7 +1,7 @@
 import { html, raw } from 'hono/html';
 import type { Code } from '../../domain/codes.ts';
 import { FORMATS, type Format } from '../../domain/request.ts';
-import { isWaiting, type RunStatus, WAITING } from '../../domain/result.ts';
+import { isUnderWay, isWaiting, type RunStatus, UNDER_WAY, WAITING } from '../../domain/result.ts';
 import type { RunProgress, RunResult } from '../../domain/service.ts';
 import { isTableFormat } from '../../domain/table.ts';
 import { budgetThatStopped } from '../../runs/budgets.ts';
@@ -17,10 +17,10 @@ import {
   visibilityBadge,
 } from './layout.ts';
 import { childList, followUpForm, parentLink, planForm, type Relatives } from './next.ts';
-import { isLive, progressView } from './progress.ts';
+import { progressView } from './progress.ts';
 
 const RESUMABLE: RunStatus[] = ['paused', 'partial', 'failed', 'cancelled'];
-const CANCELLABLE: RunStatus[] = ['queued', 'running', 'paused', ...WAITING];
+const CANCELLABLE: RunStatus[] = [...UNDER_WAY, 'paused', ...WAITING];
 const TITLE_CHARACTERS = 80;
 /** A longer question would push a run's progress off a phone's screen. */
 const HEADING_CHARACTERS = 140;
@@ -123,7 +123,7 @@ function body(viewer: Viewer, result: ShownRun, progress: RunProgress): Html {
   if (result.status === 'needs-answers' && result.yours) return questionsForm(result, viewer);
   if (result.status === 'needs-approval' && result.yours) return planForm(result);
   if (isWaiting(result.status)) return outcome(result, progress);
-  if (!isLive(result.status)) {
+  if (!isUnderWay(result.status)) {
     return html`${outcome(result, progress)} ${followUpForm(result, viewer, result.suggestion)} ${childList(viewer, result.children)}`;
   }
   return html`<p class="unseen" role="status" id="stage"></p>
@@ -131,7 +131,7 @@ function body(viewer: Viewer, result: ShownRun, progress: RunProgress): Html {
 }
 
 export function runPage(viewer: Viewer, result: ShownRun, progress: RunProgress, notice?: string): Html {
-  const live = isLive(result.status);
+  const live = isUnderWay(result.status);
   return layout(
     { title: [...result.query].slice(0, TITLE_CHARACTERS).join(''), viewer, section: '/runs', live },
     html`<div class="reading">

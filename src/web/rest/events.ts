@@ -1,8 +1,8 @@
 // A run's progress as server-sent events.
 import { streamSSE } from 'hono/streaming';
 import pLimit from 'p-limit';
+import { isUnderWay } from '../../domain/result.ts';
 import type { RunProgress } from '../../domain/service.ts';
-import { isUnderWay } from '../../report/status-text.ts';
 import { refusalOf } from '../refusals.ts';
 import type { Exchange } from './operation.ts';
 import { publicProgress, withDownloads } from './present.ts';

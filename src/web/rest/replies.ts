@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { BUDGETS } from '../../domain/errors.ts';
 import { requestSchema } from '../../domain/request.ts';
-import { WAITING } from '../../domain/result.ts';
+import { UNDER_WAY, WAITING } from '../../domain/result.ts';
 
 /** The schemas that the OpenAPI document names, and so generated clients too. */
 export const NAMED = z.registry<{ id: string }>();
@@ -24,7 +24,7 @@ const access = { visibility: z.enum(['team', 'private']), yours: flag.describe('
 
 const status = named(
   'RunStatus',
-  z.enum(['queued', 'running', ...WAITING, 'paused', 'completed', 'partial', 'no-evidence', 'failed', 'cancelled']),
+  z.enum([...UNDER_WAY, ...WAITING, 'paused', 'completed', 'partial', 'no-evidence', 'failed', 'cancelled']),
 );
 const notice = named(
   'Notice',
