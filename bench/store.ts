@@ -1,11 +1,11 @@
 // What a run waits for on the embedded host: saving pages, and recall over a folder of short documents.
 //   npm run bench:store -- [DOCUMENTS]
 
+import { batches } from '../src/domain/batches.ts';
 import type { Scope } from '../src/domain/knowledge.ts';
 import type { Page } from '../src/domain/pages.ts';
 import { forget } from '../src/knowledge/forget.ts';
 import { createKnowledgeBase } from '../src/knowledge/knowledge-base.ts';
-import { batches } from '../src/knowledge/sql.ts';
 import { freshDatabase, silentLog } from '../test/support/database.ts';
 import { generatePage } from './zipf-text.ts';
 

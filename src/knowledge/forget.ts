@@ -3,12 +3,13 @@ import type { NodePgDatabase } from 'drizzle-orm/node-postgres';
 import { pages, searches, snapshots } from '../../drizzle/pages.ts';
 import { runs } from '../../drizzle/runs.ts';
 import { type Database, retryOnDisconnect } from '../database/connect.ts';
+import { batches } from '../domain/batches.ts';
 import { ResearchError, usageError } from '../domain/errors.ts';
 import type { ForgetPreview } from '../domain/knowledge.ts';
 import { emptyOutcome, isUnderWay } from '../domain/result.ts';
 import { type ForgetPlan, type ForgetSelection, planForgetting } from './forget-plan.ts';
 import { unindexSome } from './index/indexing.ts';
-import { among, batches, type Queries, writing } from './sql.ts';
+import { among, type Queries, writing } from './sql.ts';
 
 export type { ForgetSelection };
 

@@ -1,6 +1,7 @@
 import { and, eq, getTableColumns, gte, isNull, not, notLike, type SQL, sql } from 'drizzle-orm';
 import type { NodePgDatabase } from 'drizzle-orm/node-postgres';
 import { pages, snapshots } from '../../drizzle/pages.ts';
+import { batches } from '../domain/batches.ts';
 import type { Scope } from '../domain/knowledge.ts';
 import { normalUrl } from '../domain/normal-url.ts';
 import type { Page, StoredPage } from '../domain/pages.ts';
@@ -8,7 +9,7 @@ import type { Logger } from '../domain/providers.ts';
 import { cleanText } from '../text/text.ts';
 import { indexPages } from './index/indexing.ts';
 import { dropOutdatedIndex } from './index/outdated.ts';
-import { among, batches, inScope, type Queries, rowsOf, sha256, writing } from './sql.ts';
+import { among, inScope, type Queries, rowsOf, sha256, writing } from './sql.ts';
 
 const BATCH_CHARACTERS = 2_000_000;
 const BATCH_PAGES = 500;

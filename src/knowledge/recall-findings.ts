@@ -4,6 +4,7 @@ import type { NodePgDatabase } from 'drizzle-orm/node-postgres';
 import { pages } from '../../drizzle/pages.ts';
 import { findingTerms } from '../../drizzle/recall.ts';
 import { findings, runs } from '../../drizzle/runs.ts';
+import { batches } from '../domain/batches.ts';
 import type { RecallQuery, Scope } from '../domain/knowledge.ts';
 import type { Finding, StoredFinding } from '../domain/run.ts';
 import { bm25 } from '../text/rank.ts';
@@ -11,7 +12,7 @@ import { termsOf } from '../text/terms.ts';
 import { asQueried, languageOf, queryStems, stemmerFor } from './index/inflections.ts';
 import { TERMS_VERSION } from './index/version.ts';
 import { queryStatistics, weightOf } from './recall-passages.ts';
-import { batches, inScope, type Queries, writing } from './sql.ts';
+import { inScope, type Queries, writing } from './sql.ts';
 
 const CANDIDATES = 300;
 

@@ -9,6 +9,7 @@ import { type Input, isImage, isOwnReport, isWorthReporting } from '../documents
 import { MB } from '../documents/limits.ts';
 import { parseDocument } from '../documents/parse.ts';
 import { imageOf, transcribe } from '../documents/transcribe.ts';
+import { batches } from '../domain/batches.ts';
 import { costsOneStep, type Notice, noticeOf } from '../domain/errors.ts';
 import type { Image, Page, StoredPage } from '../domain/pages.ts';
 import type { CallContext, LanguageModel } from '../domain/providers.ts';
@@ -38,20 +39,8 @@ const BATCHES_AT_ONCE = 2;
 const INCOMPLETE = '-incomplete';
 
 /** An image is a batch of its own, so that its transcription is stored as soon as it is paid for. */
-function batchesOf(inputs: Input[]): Input[][] {
-  const batches: Input[][] = [];
-  let room = 0;
-  for (const input of inputs) {
-    const weight = isImage(input) ? Number.POSITIVE_INFINITY : Math.max(input.size, BATCH.bytes / BATCH.files);
-    if (weight > room) {
-      batches.push([]);
-      room = BATCH.bytes;
-    }
-    batches.at(-1)?.push(input);
-    room -= weight;
-  }
-  return batches;
-}
+const weightOf = (input: Input): number =>
+  isImage(input) ? Number.POSITIVE_INFINITY : Math.max(input.size, BATCH.bytes / BATCH.files);
 
 /** A newer parser may read a file better, so its version counts. It does not for images, which cost money to read. */
 const fingerprintOf = ({ bytes }: NamedDocument): string =>
@@ -140,7 +129,7 @@ export async function storeFiles(
   }
 
   const limit = pLimit(BATCHES_AT_ONCE);
-  const batches = await limit.map(batchesOf(inputs), storeBatch).finally(limit.clearQueue);
-  const pages = batches.flatMap((batch) => batch.pages).sort((a, b) => (a.url < b.url ? -1 : 1));
-  return { pages, images: batches.flatMap((batch) => batch.images), failed };
+  const stored = await limit.map(batches(inputs, BATCH.bytes, weightOf), storeBatch).finally(limit.clearQueue);
+  const pages = stored.flatMap((batch) => batch.pages).sort((a, b) => (a.url < b.url ? -1 : 1));
+  return { pages, images: stored.flatMap((batch) => batch.images), failed };
 }

@@ -5,6 +5,7 @@ import type { Support } from '../checks/find-support.ts';
 import type { Opinion } from '../checks/judge.ts';
 import type { Quoted } from '../checks/statements.ts';
 import type { Audit, AuditRequest, Verdict } from '../domain/audit.ts';
+import { batches } from '../domain/batches.ts';
 import { costsOneStep, type Notice, usageError } from '../domain/errors.ts';
 import { isUrl } from '../domain/filters.ts';
 import { normalUrl } from '../domain/normal-url.ts';
@@ -54,10 +55,7 @@ const CLAIMS_A_STEP = 250;
 const STYLES =
   'links; footnotes; [1], [cite: 1], [Source 1] or raised numbers with a numbered list of sources; and (Author, 2021) with a list of references. A source needs a URL, a DOI or a file name.';
 
-const stepsOf = <Item>(items: Item[]): Item[][] =>
-  Array.from({ length: Math.ceil(items.length / CLAIMS_A_STEP) }, (_, at) =>
-    items.slice(at * CLAIMS_A_STEP, (at + 1) * CLAIMS_A_STEP),
-  );
+const stepsOf = <Item>(items: Item[]): Item[][] => [...batches(items, CLAIMS_A_STEP)];
 
 /** One for each of its pages, unreachable until the page is read. */
 function citationsOf(claim: CitedClaim, folder: string | undefined): Citation[] {

@@ -4,11 +4,12 @@ import { pages } from '../../../drizzle/pages.ts';
 import { embeddings, passages } from '../../../drizzle/recall.ts';
 import { findings } from '../../../drizzle/runs.ts';
 import { type Database, retryOnDisconnect } from '../../database/connect.ts';
+import { batches } from '../../domain/batches.ts';
 import { messageOf, ResearchError } from '../../domain/errors.ts';
 import type { CallContext, Embedder } from '../../domain/providers.ts';
 import { finishIndexing } from '../pages.ts';
 import { searchableText } from '../recall-findings.ts';
-import { among, batches, type Queries, rowsOf, sha256, writing } from '../sql.ts';
+import { among, type Queries, rowsOf, sha256, writing } from '../sql.ts';
 import { ensureVectorIndexes, quantise, type Subject, sketchOf } from './vectors.ts';
 
 const BATCH_TEXTS = 100;

@@ -1,8 +1,10 @@
 // The user's documents, and other text that is read in order with no search.
+
+import { batches } from '../../domain/batches.ts';
 import { noticeOf } from '../../domain/errors.ts';
 import type { Execution } from '../../domain/execution.ts';
 import { isUrl } from '../../domain/filters.ts';
-import type { PageSpan, StoredPage } from '../../domain/pages.ts';
+import type { StoredPage } from '../../domain/pages.ts';
 import type { PlannedSearch, RunRecord } from '../../domain/run.ts';
 import { sum } from '../../domain/usage.ts';
 import { estimateTokens } from '../../text/text.ts';
@@ -45,8 +47,8 @@ export async function readNamedPages(
 /** The admitted documents, or undefined if they are longer than this in all. */
 async function documentsWithin({ pages }: Ports, ids: number[], tokens: number): Promise<StoredPage[] | undefined> {
   const documents: StoredPage[] = [];
-  for (let at = 0; at < ids.length; at += PAGES_LOADED_AT_ONCE) {
-    documents.push(...(await pages.get(ids.slice(at, at + PAGES_LOADED_AT_ONCE))));
+  for (const batch of batches(ids, PAGES_LOADED_AT_ONCE)) {
+    documents.push(...(await pages.get(batch)));
     // No token has more than four characters, so the rest of a long document need not be counted.
     if (sum(documents.map(({ text }) => estimateTokens(text.slice(0, tokens * 4)))) >= tokens) return undefined;
   }
@@ -60,23 +62,14 @@ export async function smallDocuments(ports: Ports): Promise<StoredPage[]> {
 
 /** Searches that read these passages in order, each as much as one call can. Their paths start with `name`. */
 export function readingOf({ analyst, run }: Ports, passages: Passage[], name: string, goal: string): PlannedSearch[] {
-  const batches: PageSpan[][] = [];
-  let room = 0;
-  for (const passage of passages) {
-    const size = estimateTokens(textOf(passage));
-    if (size > room) {
-      batches.push([]);
-      room = analyst.reading.wholeTokens || analyst.reading.tokens;
-    }
-    batches.at(-1)?.push({ pageId: passage.page.id, start: passage.start, end: passage.end });
-    room -= size;
-  }
-  return batches.map((batch, at) => ({
+  const room = analyst.reading.wholeTokens || analyst.reading.tokens;
+  const parts = [...batches(passages, room, (passage) => estimateTokens(textOf(passage)))];
+  return parts.map((part, at) => ({
     path: `${name}${at + 1}`,
     query: run.request.query,
-    goal: batches.length > 1 ? `${goal}, part ${at + 1} of ${batches.length}` : goal,
+    goal: parts.length > 1 ? `${goal}, part ${at + 1} of ${parts.length}` : goal,
     reach: 'given',
-    passages: batch,
+    passages: part.map(({ page, start, end }) => ({ pageId: page.id, start, end })),
   }));
 }
 

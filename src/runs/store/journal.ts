@@ -3,6 +3,7 @@ import type { NodePgDatabase } from 'drizzle-orm/node-postgres';
 import type { PgUpdateSetSource } from 'drizzle-orm/pg-core';
 import { findings, nodes, runSources, type runs, steps } from '../../../drizzle/runs.ts';
 import { type Database, retryOnDisconnect } from '../../database/connect.ts';
+import { batches } from '../../domain/batches.ts';
 import { ResearchError } from '../../domain/errors.ts';
 import type { PlannedSearch, RunJournal, SearchResult } from '../../domain/run.ts';
 import type { Scrub } from '../../domain/storable.ts';
@@ -18,11 +19,6 @@ const ADVANCED = { crashes: 0 };
 
 export const leaseLost = (): ResearchError =>
   new ResearchError('fatal', 'lease-lost', 'The run was stopped, or another worker has taken it over.');
-
-const batches = <Row>(rows: Row[]): Row[][] =>
-  Array.from({ length: Math.ceil(rows.length / ROWS_PER_INSERT) }, (_, index) =>
-    rows.slice(index * ROWS_PER_INSERT, (index + 1) * ROWS_PER_INSERT),
-  );
 
 /** Undefined if the run has not stored that step. */
 async function readStep<Value>({ db }: Database, runId: string, key: string): Promise<{ value: Value } | undefined> {
@@ -62,7 +58,7 @@ export function createJournal(database: Database, lease: Lease, scrub: Scrub): R
       passages,
       questionId,
     }));
-    for (const batch of batches(rows)) await tx.insert(nodes).values(batch).onConflictDoNothing();
+    for (const batch of batches(rows, ROWS_PER_INSERT)) await tx.insert(nodes).values(batch).onConflictDoNothing();
   }
 
   async function storeSearch(tx: Transaction, result: SearchResult): Promise<void> {
@@ -83,7 +79,7 @@ export function createJournal(database: Database, lease: Lease, scrub: Scrub): R
       support,
       reused,
     }));
-    for (const batch of batches(found)) await tx.insert(findings).values(batch).onConflictDoNothing();
+    for (const batch of batches(found, ROWS_PER_INSERT)) await tx.insert(findings).values(batch).onConflictDoNothing();
 
     // An upsert may touch a row only once, so each page goes in with its best relevance.
     const sources = new Map<number, typeof runSources.$inferInsert>();
@@ -91,7 +87,7 @@ export function createJournal(database: Database, lease: Lease, scrub: Scrub): R
       if (relevance > (sources.get(pageId)?.relevance ?? -1))
         sources.set(pageId, { runId, pageId, relevance, baseScore });
     }
-    for (const batch of batches([...sources.values()])) {
+    for (const batch of batches(sources.values(), ROWS_PER_INSERT)) {
       await tx
         .insert(runSources)
         .values(batch)
