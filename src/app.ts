@@ -10,7 +10,7 @@ import type { Database } from './database/connect.ts';
 import { reasonOf } from './database/failures.ts';
 import type { Audit, AuditRequest } from './domain/audit.ts';
 import type { Diagnosis } from './domain/diagnosis.ts';
-import type { Notice } from './domain/errors.ts';
+import type { Warned } from './domain/errors.ts';
 import type { Evaluation } from './domain/evaluation.ts';
 import { lazy } from './domain/lazy.ts';
 import type { ReadPage } from './domain/pages.ts';
@@ -38,7 +38,6 @@ const CLOSE_MS = 2500;
 type WithDatabase<Use> = Use extends (database: Database, ...rest: infer Rest) => infer Result
   ? (...rest: Rest) => Result
   : never;
-type Warned<Result> = Promise<Awaited<Result> & { warnings: Notice[] }>;
 
 export interface App extends Pick<Logs, 'log' | 'onLog'> {
   settings: Settings;

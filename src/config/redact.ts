@@ -1,6 +1,6 @@
+import { HIDDEN } from '../domain/privacy.ts';
 import { type Scrub, storable } from '../domain/storable.ts';
 
-const HIDDEN = '[redacted]';
 const LONG_TEXT = 100_000;
 const URL_PASSWORD = /\b(postgres(?:ql)?:\/\/[^\s:/@"]*:)[^\s"]+@/g;
 

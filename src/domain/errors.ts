@@ -23,6 +23,9 @@ export interface Notice {
   budget?: BudgetName;
 }
 
+/** A result that comes with the warnings of the work behind it. */
+export type Warned<Result> = Promise<Awaited<Result> & { warnings: Notice[] }>;
+
 /** An error that is shown to users as it is, with no stack trace. */
 export class ResearchError extends Error implements Notice {
   override readonly name: string = 'ResearchError';

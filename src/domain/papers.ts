@@ -37,8 +37,7 @@ const DOI_PATH = /^(?:\/(?:doi(?:\/(?:abs|full|e?pdf|pdfdirect))?|articles?|chap
 const SHORTEST_DISTINCT_TITLE = 25;
 
 /** The DOI in `doi:10.1000/XYZ` or `https://doi.org/10.1000/XYZ`. */
-export const doiIn = (text: Text): string | null =>
-  text?.match(/\b10\.\d{4,9}\/[^\s"]{1,200}/)?.[0].toLowerCase() ?? null;
+const doiIn = (text: Text): string | null => text?.match(/\b10\.\d{4,9}\/[^\s"]{1,200}/)?.[0].toLowerCase() ?? null;
 
 /** The DOI that an address itself gives away. arXiv registers one for each paper, whatever its version. */
 export function doiOfUrl(url: string): string | null {

@@ -19,7 +19,7 @@ export interface Access {
   yours: boolean;
 }
 
-const HIDDEN = '[redacted]';
+export const HIDDEN = '[redacted]';
 const WEB_ADDRESS = /\bhttps?:\/\/[^\s"<>\\]+/gi;
 const LOGIN = /^(https?:\/\/)[^/?#]+@/i;
 const PARAMETER = /([?&;#][^?&;#=]*=)[^&;#]+/g;

@@ -1,11 +1,9 @@
 // Finds what any Markdown report cites, and for which of its sentences.
 import type { Nodes, Table } from 'mdast';
-import remarkGfm from 'remark-gfm';
-import remarkParse from 'remark-parse';
-import { unified } from 'unified';
 import { visit } from 'unist-util-visit';
 import { sentenceEnds } from '../text/sentences.ts';
 import { cleanText } from '../text/text.ts';
+import { parseMarkdown } from './export/markdown.ts';
 import { flatten, type Line, type Listed, type Mark } from './flatten.ts';
 import { type CitedSource, foldedWords, SOURCES_TITLE, splitSources, type Work } from './source-list.ts';
 
@@ -24,8 +22,6 @@ const LONGEST_LEAD = 400;
 /** Only a citation is written so, whether or not the list has its work. */
 const SURELY_AUTHORS = / et al\b| & /;
 const GLUED_NUMBER = /(?<=[\p{L})%”"][.,;])(\d{1,3})(?= |$)/gu;
-
-const parser = unified().use(remarkParse).use(remarkGfm, { singleTilde: false });
 
 const isCited = ({ marks }: Found): boolean => marks.length > 0;
 
@@ -121,7 +117,7 @@ function workFinder(works: Work[]): Listed['keyOf'] {
 
 /** Each cited sentence or table row, in order, with its sources; and the whole sentences that cite nothing. */
 export function claimsIn(markdown: string): { cited: CitedClaim[]; uncited: string[] } {
-  const { body, sources, works, isOurs } = splitSources(parser.parse(cleanText(markdown).replaceAll('\f', '\n\n')));
+  const { body, sources, works, isOurs } = splitSources(parseMarkdown(cleanText(markdown).replaceAll('\f', '\n\n')));
   const hasNumbers = [...sources.keys()].some((key) => /^\d+$/.test(key));
   const keyOf = workFinder(works);
   // In our own reports, a sentence without a footnote is the writer's reasoning.

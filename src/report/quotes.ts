@@ -43,7 +43,7 @@ export function rowsInTable(quotes: Quoted[], { cited }: { cited: boolean }): st
 }
 
 /** The heading or term that a quote stands under, without its number. */
-export const topicOf = ({ context }: Pick<Learning, 'context'>): string =>
+const topicOf = ({ context }: Pick<Learning, 'context'>): string =>
   withoutNumbering(readContext(context).place.at(-1) ?? '');
 
 export const withoutNumbering = (heading: string): string =>

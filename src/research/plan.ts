@@ -21,7 +21,7 @@ import { type Ports, remembered } from './ports.ts';
 import { smallDocuments } from './seeds/documents.ts';
 import type { Seed, Sown } from './seeds/seed.ts';
 
-const LONGEST_QUERY = 400;
+export const LONGEST_QUERY = 400;
 
 export interface Planned {
   plan: Plan;
@@ -223,7 +223,7 @@ export function withFindings(plan: Plan, searches: StoredSearch[], findings: Quo
 export const publicQuestions = ({ questions }: Plan): Question[] =>
   questions.filter((question) => !question.private).map(({ id, text, cell }) => ({ id, text, ...(cell && { cell }) }));
 
-const isPublicSearch = ({ reach }: StoredSearch): boolean => reach === 'web' || reach === 'known';
+export const isPublicSearch = ({ reach }: StoredSearch): boolean => reach === 'web' || reach === 'known';
 
 /** Those that web searches drew from public pages. */
 export function publicFindings({ pages }: Ports, searches: StoredSearch[], findings: QuotedFinding[]): QuotedFinding[] {

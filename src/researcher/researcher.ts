@@ -5,7 +5,7 @@ import type { GivenSettings } from '../config/variables.ts';
 import type { Audit } from '../domain/audit.ts';
 import type { CustomProviders } from '../domain/custom.ts';
 import type { Diagnosis } from '../domain/diagnosis.ts';
-import type { Notice } from '../domain/errors.ts';
+import type { Warned } from '../domain/errors.ts';
 import type { Evaluation } from '../domain/evaluation.ts';
 import type { Found, findSchema, Reviewed, readSchema, SourcePage, submitSchema } from '../domain/guided.ts';
 import type { ForgetPreview } from '../domain/knowledge.ts';
@@ -71,7 +71,6 @@ export interface RunOperations {
   work(options?: RequestOf<'work'>): Promise<void>;
 }
 
-type Warned<Result> = Promise<Result & { warnings: Notice[] }>;
 /** By table. */
 type RowCounts = Record<string, number>;
 

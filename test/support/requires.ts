@@ -36,7 +36,7 @@ const onPath = (programs: string[]): string | undefined =>
     .find(isExecutable);
 
 /** Gives `found` back. When it is missing, says that tests are skipped, or throws in CI, where nothing may be. */
-export function requiresThat<T>(found: T, fix: string): T {
+function requiresThat<T>(found: T, fix: string): T {
   if (found) return found;
   if (process.env.CI) throw new Error(`CI must not skip tests: ${fix}.`);
   process.stderr.write(`Skipping some tests: ${fix}.\n`);

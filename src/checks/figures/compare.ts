@@ -5,7 +5,7 @@ import { matchesOf } from '../../text/text.ts';
 import { signalsFall } from '../opposites.ts';
 import { countShared, type Evidence, type Fault, neighbours, type Reading, type Word } from '../wording.ts';
 import type { Figure } from './find.ts';
-import { anyOf, PERCENT, SCALE_LETTERS, SCALES, TIMES, UNITS } from './numbers.ts';
+import { anyOf, isMoney, PERCENT, SCALE_LETTERS, SCALES, TIMES, UNITS } from './numbers.ts';
 
 /** A figure where it stands. */
 interface Mention {
@@ -31,7 +31,6 @@ function beside({ word, reading }: Mention, step: number): Word | undefined {
 const nounOf = (mention: Mention): string => beside(mention, 1)?.term ?? '';
 const near = ({ reading, word }: Mention): Set<string> => neighbours(reading, word, 3, 'phrase');
 const equal = (a: number, b: number): boolean => Math.abs(a - b) <= 1e-9 * Math.abs(b);
-const isMoney = (figure: Figure): boolean => figure.unit?.dimension.startsWith('money') ?? false;
 const side = ({ bound }: Figure): number =>
   bound === 'above' || bound === 'at least' ? 1 : bound && bound !== 'about' ? -1 : 0;
 
@@ -76,13 +75,13 @@ function unitsFit(claim: Mention, found: Mention, around: string): boolean {
   const [stated, actual] = [claim.figure.unit, found.figure.unit];
   if (stated && actual) return stated.dimension === actual.dimension;
   if (actual)
-    return !(nounOf(claim) && nounOf(claim) !== nounOf(found) && (actual === PERCENT || isMoney(found.figure)));
+    return !(nounOf(claim) && nounOf(claim) !== nounOf(found) && (actual === PERCENT || isMoney(found.figure.unit)));
   if (!stated) return true;
   const implied = impliedUnits(around).filter((unit) => unit?.dimension === stated.dimension);
   if (/^pound/.test(nounOf(found))) return ['money GBP', 'mass'].includes(stated.dimension);
   if (/^(?:degre|point)/.test(nounOf(found))) return ['Celsius', 'Fahrenheit', 'points'].includes(stated.dimension);
   if (nounOf(found) && nounOf(found) !== nounOf(claim)) return false;
-  return implied.length > 0 ? implied.includes(stated) : stated !== PERCENT && !isMoney(claim.figure);
+  return implied.length > 0 ? implied.includes(stated) : stated !== PERCENT && !isMoney(claim.figure.unit);
 }
 
 /** "−12%" and "fell by 12%" are one figure. */
@@ -131,7 +130,7 @@ function fits(claim: Mention, found: Mention): boolean {
 function alike(a: Mention, b: Mention): boolean {
   if (a.figure.kind !== b.figure.kind) return false;
   if (a.figure.unit || b.figure.unit) {
-    return a.figure.unit?.dimension === b.figure.unit?.dimension || (isMoney(a.figure) && isMoney(b.figure));
+    return a.figure.unit?.dimension === b.figure.unit?.dimension || (isMoney(a.figure.unit) && isMoney(b.figure.unit));
   }
   if (a.figure.kind === 'label') return beside(a, -1)?.lower === beside(b, -1)?.lower;
   if (a.figure.kind === 'year' || a.figure.kind === 'date') return countShared(near(a), near(b)) > 0;

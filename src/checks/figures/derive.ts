@@ -1,7 +1,7 @@
 // What one step of arithmetic makes of the given figures. Writers seldom show such a step.
 import type { Figure } from './find.ts';
 import type { Given } from './given.ts';
-import { PERCENT, TIMES, type Unit } from './numbers.ts';
+import { isMoney, PERCENT, TIMES, type Unit } from './numbers.ts';
 
 /** Days in a week, months in a year and the like. */
 const PERIODS = [4, 7, 12, 24, 30, 52, 60, 365];
@@ -20,8 +20,6 @@ const operandsOf = ({ figure: { values, unit }, scales, captioned, inTable }: Gi
   scales
     .slice(0, captioned ? 1 : 2)
     .map((scale) => ({ size: (values[0] ?? 0) * scale * (unit?.factor ?? 1), unit, inTable }));
-
-const isMoney = (unit?: Unit): boolean => unit?.dimension.startsWith('money') ?? false;
 
 /** Tables write the currency in their first row only. */
 const alike = (a?: Unit, b?: Unit): boolean =>

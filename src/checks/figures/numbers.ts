@@ -93,6 +93,8 @@ export const PERCENT: Unit = { dimension: 'percent', factor: 1 };
 export const TIMES: Unit = { dimension: 'times', factor: 1 };
 const DAY = 86_400;
 
+export const isMoney = (unit?: Unit): boolean => unit?.dimension.startsWith('money') ?? false;
+
 export const CURRENCIES = bySpelling(
   Object.entries({
     USD: '$ us$ usd dollar dollars us_dollars u.s._dollars dólares đô_la долларов 美元 ドル 달러',

@@ -4,7 +4,7 @@ import type { Working } from './arithmetic.ts';
 import { derivedFor } from './derive.ts';
 import type { Figure } from './find.ts';
 import { type Given, scalesNamedIn, sizesOf } from './given.ts';
-import { PERCENT, UNITS, type Unit } from './numbers.ts';
+import { isMoney, PERCENT, UNITS, type Unit } from './numbers.ts';
 import { isRounding, readingsOf } from './rounding.ts';
 
 export interface FigureBasis {
@@ -36,7 +36,6 @@ const ALL_UNITS = [...new Set(UNITS.values())];
 /** "$" is also Canada's and Australia's sign, and whether a change is in percent or in points is for the judge. */
 const familyOf = ({ dimension }: Unit): string =>
   dimension.replace(/^money (?:CAD|AUD)$/, 'money USD').replace('points', 'percent');
-const isMoney = ({ unit }: Figure): boolean => unit?.dimension.startsWith('money') ?? false;
 
 /** What the given figure must be multiplied by to be in the stated one's unit. None, if it is another kind of thing. */
 function conversions({ unit: stated }: Figure, { figure, units }: Given, foreign: boolean): number[] {
@@ -71,7 +70,7 @@ export function accountForFigures(statement: Reading, { givens, header, workings
   function isGiven(figure: Figure, given: Given): boolean {
     if (given.figure.kind === 'date')
       return !figure.unit && given.figure.values.some((date) => figure.values.includes(date % 100));
-    const sizes = sizesOf(given, isMoney(figure));
+    const sizes = sizesOf(given, isMoney(figure.unit));
     if (figure.kind === 'year') {
       const reach = given.figure.kind !== 'year' ? 0 : figure.text.endsWith('s') || figure.bound ? 10 : 1;
       return sizes.some((size) => Math.abs(size - (figure.values[0] ?? 0)) <= reach);

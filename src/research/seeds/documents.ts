@@ -79,13 +79,16 @@ export async function wholeReading(ports: Ports, ids: number[], name = 'd'): Pro
   return documents ? readingOf(ports, documents.flatMap(passagesOf), name, 'Read the documents') : undefined;
 }
 
+export const wholePages = (pages: StoredPage[]): PlannedSearch['passages'] =>
+  pages.map(({ id, text }) => ({ pageId: id, start: 0, end: text.length }));
+
 /** A search of just these pages, which makes sources of them all. */
 export const searchWithin = (pages: StoredPage[], query: string, goal: string): PlannedSearch => ({
   path: `p${pages[0]?.id}`,
   query,
   goal,
   reach: 'local',
-  passages: pages.map(({ id, text }) => ({ pageId: id, start: 0, end: text.length })),
+  passages: wholePages(pages),
 });
 
 /** Reading for the URLs of `from` that the run's first attempt could not get. */

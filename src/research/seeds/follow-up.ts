@@ -1,5 +1,6 @@
 import type { Earlier } from '../earlier.ts';
 import { asksOnlyForForm } from '../follow-up-words.ts';
+import { isPublicSearch } from '../plan.ts';
 import type { Ports } from '../ports.ts';
 import { wholeReading } from './documents.ts';
 import { type Adopted, adopt, findingsOf } from './known.ts';
@@ -22,9 +23,7 @@ export function followUpSeed(ports: Ports, earlier: Earlier, asNew: Seed): Seed 
       ({ page }) => pages.admits(page) && !replaced.has(page.id),
     );
     // Any other claim may have been worded with private text in sight, whichever page it quotes.
-    const publicPaths = earlier.record.nodes.flatMap(({ reach, path }) =>
-      reach === 'web' || reach === 'known' ? path : [],
-    );
+    const publicPaths = earlier.record.nodes.filter(isPublicSearch).map(({ path }) => path);
     const isPublic = ({ finding, page }: Adopted): boolean =>
       !earlier.isPrivate || (publicPaths.includes(finding.nodePath) && !pages.isPrivate(page));
     const [open, closed] = [usable.filter(isPublic), usable.filter((one) => !isPublic(one))];

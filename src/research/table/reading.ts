@@ -3,6 +3,7 @@ import type { Span } from '../../domain/pages.ts';
 import { contextOf } from '../../text/context.ts';
 import type { Note, NoteRequest, Notes } from '../analysts/analyst.ts';
 import { Passages } from '../passages.ts';
+import { LONGEST_QUERY } from '../plan.ts';
 import type { Ports } from '../ports.ts';
 import { servedBy } from './cells.ts';
 import { quotesFor } from './matching.ts';
@@ -10,7 +11,6 @@ import { quotesFor } from './matching.ts';
 /** One fact needs less than a whole sub-question does. Three pages can still disagree. */
 const CELL_READING = { pages: 3, share: 0.7 };
 const QUOTES = { perCell: 4, perPage: 2 };
-const LONGEST_QUERY = 400;
 
 /** With no model, the notes are the sentences that have a cell's words. */
 function quoteCells({ search, questions, excerpts }: NoteRequest): Notes {

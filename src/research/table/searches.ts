@@ -4,13 +4,13 @@ import type { PlannedSearch } from '../../domain/run.ts';
 import { estimateTokens, oneLine } from '../../text/text.ts';
 import type { Reach } from '../analysts/analyst.ts';
 import type { Wording } from '../analysts/clerk.ts';
+import { LONGEST_QUERY } from '../plan.ts';
 import type { Ports } from '../ports.ts';
-import { smallDocuments } from '../seeds/documents.ts';
+import { smallDocuments, wholePages } from '../seeds/documents.ts';
 import type { CellQuestion, Row } from './cells.ts';
 
 /** A row's own document is read whole, once for all its cells, up to this many tokens. */
 const SHORT_DOCUMENT = 8000;
-const LONGEST_QUERY = 400;
 
 interface Asked {
   rows: Row[];
@@ -20,9 +20,6 @@ interface Asked {
   wording: Wording;
   earlier: PlannedSearch[];
 }
-
-const wholeOf = (pages: StoredPage[]): PlannedSearch['passages'] =>
-  pages.map(({ id, text }) => ({ pageId: id, start: 0, end: text.length }));
 
 /** For each open cell, and each place to look, a search in the first of its column's wordings that is still untried. */
 export async function cellSearches(
@@ -53,7 +50,7 @@ export async function cellSearches(
         reach,
         goal: question.text,
         questionId: question.id,
-        passages: within && wholeOf([within]),
+        passages: within && wholePages([within]),
       };
     });
   }
@@ -62,7 +59,7 @@ export async function cellSearches(
     const questionId = cells[0]?.id;
     const path = `r${questionId}`;
     if (paths.has(path) || !cells.some(isOpen)) return [];
-    return [{ path, query: row, goal: row, reach: 'given', questionId, passages: wholeOf(texts) }];
+    return [{ path, query: row, goal: row, reach: 'given', questionId, passages: wholePages(texts) }];
   }
 
   return rows.flatMap((row) => {
