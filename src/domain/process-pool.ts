@@ -46,7 +46,7 @@ function start({ entry, megabytes }: PoolOptions): ChildProcess {
   return fork(path, [String(megabytes)], {
     execArgv: fromSource ? [heap, '--import', 'tsx'] : [heap],
     cwd: packagePath(),
-    // `fork` passes it on, though its type lacks it. Under an MCP client, each child would otherwise open a console.
+    // `fork` honours `windowsHide`, though its type lacks it. Under an MCP client, each child would otherwise open a console.
     ...{ windowsHide: true },
     serialization: 'advanced',
     stdio: ['ignore', 'ignore', 'pipe', 'ipc'],

@@ -17,7 +17,7 @@ const AT_ONCE = 8;
 const CAUSES_SHOWN = 5;
 
 /** Keeps the warnings given through it, to explain an empty result. */
-function remembering(context: CallContext): CallContext & { warnings: Notice[] } {
+function collectingWarnings(context: CallContext): CallContext & { warnings: Notice[] } {
   const warnings: Notice[] = [];
   function warn(warning: Notice): void {
     warnings.push(warning);
@@ -53,7 +53,7 @@ export async function storeInputs(
   tools: FileStore,
 ): Promise<{ pages: PageRef[]; images: Image[] }> {
   const { from, attachments, caller, keepImages = false, onCount } = request;
-  const context = remembering(tools.context);
+  const context = collectingWarnings(tools.context);
   const files = await filesIn(from, caller, keepImages || tools.model !== null, context);
   const inputs = [...files, ...attachments.map(attachmentInput)];
   const { pages, images } = await storeFiles(
@@ -82,7 +82,7 @@ export async function addDocuments(
   tools: Tools,
 ): Promise<{ added: number; unchanged: number; failed: number }> {
   const { sources, attachments = [], embed, caller, onCount } = request;
-  const context = remembering(tools.context);
+  const context = collectingWarnings(tools.context);
   const urls = [...new Set(sources.filter(isUrl))];
   const inputs = [
     ...(await filesIn(sources, caller, tools.model !== null, context)),
@@ -110,7 +110,7 @@ export async function addDocuments(
 /** The text as a run would see it, in the order of the sources. Nothing is stored. */
 export async function readDocuments(sources: string[], tools: Omit<Tools, 'knowledge'>): Promise<ReadPage[]> {
   const { model, reader } = tools;
-  const context = remembering(tools.context);
+  const context = collectingWarnings(tools.context);
 
   async function pagesOf(source: string | Input): Promise<Page[]> {
     if (typeof source === 'string') return [await reader.read(source, { fresh: true }, context)];

@@ -53,7 +53,7 @@ export async function evaluate(
       placement: 'foreground',
     });
     const waited = await runs.wait(runId, LOCAL_CALLER, { signal });
-    // A process that stops hands its run back. One that goes on would go on paying for it.
+    // A process that stops hands its run back. One that lives on must cancel the run, or it keeps paying for it.
     const result = endsRunForGood(signal) ? await runs.cancel(runId, LOCAL_CALLER) : waited;
     const { status, error, warnings, usage } = result;
     pay(usage.costUsd);

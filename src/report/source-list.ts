@@ -168,7 +168,7 @@ export function splitSources(tree: Root): SplitReport {
       if (previous && !number && /^https?:\S+$/.test(text)) previous.address ??= source.address;
       else previous = source;
       if (number && !sources.has(number)) sources.set(number, source);
-      // As a message names it, if it has no link.
+      // A message names the work by this, if it has no link.
       const key = oneLine(text).slice(0, 120);
       const years = text.replace(/https?:\S+/g, '').match(/\b(?:\d{4}[a-z]?\b|n\.d\.)/g);
       if (!years) continue;

@@ -90,7 +90,8 @@ export async function searchWeb(
   if (errors.length === wanted.length && worthRetrying) throw worthRetrying;
 
   // Its own hits come first, for when no passage has a word of the query.
-  const place = ({ url }: StoredPage): number => wanted.findIndex((hit) => hit.url === url) >>> 0;
+  const urls = wanted.map(({ url }) => url);
+  const place = ({ url }: StoredPage): number => (urls.includes(url) ? urls.indexOf(url) : urls.length);
   const ranked = [...pages.found.values()].sort((a, b) => place(a) - place(b) || a.url.localeCompare(b.url));
   const scored = await passages.rank({ query: search.query, purpose: `${search.goal} ${run.request.query}` }, ranked);
   return { scored, ranked, cutShortBy };

@@ -80,7 +80,7 @@ function isReplyTo(run: Candidate, { request }: NewRun): boolean {
 
 function serves(run: Candidate, { request }: NewRun): boolean {
   if (isWaiting(run.status) || !samePlan(run.request, request)) return false;
-  // Who asks to see the plan gets a run that stops for that, and who does not gets none that is about to.
+  // A request with `reviewPlan` gets a run that stops for approval. One without it gets no run that is about to stop.
   if (request.reviewPlan ? !run.request.reviewPlan : run.request.reviewPlan && isActive(run) && run.attended)
     return false;
   // An unfinished run comes before any question, whatever its owner answered the first time.

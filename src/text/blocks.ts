@@ -142,7 +142,7 @@ export const isLarge = ({ text }: Pick<Text, 'text'>): boolean => text.length > 
 function remembered(text: string, format: TextFormat): Parsed | undefined {
   const pages = isLarge({ text }) ? large.map((page) => page.deref()) : recent;
   const held = pages.find((page) => page?.format === format && page.text === text);
-  // An equal copy is compared to its last character, and the same string is not.
+  // Keeping the caller's own string makes its next comparison instant. An equal copy would be read to its end.
   if (held) held.text = text;
   return held;
 }

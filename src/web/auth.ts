@@ -19,7 +19,7 @@ const MAX_COOKIE_SECONDS = 400 * 86_400;
 const METADATA_PATH = '/.well-known/oauth-protected-resource';
 
 /** Where to go after signing in: only ever a path on this server. */
-const localPath = (path: unknown): string =>
+const pathOnThisSite = (path: unknown): string =>
   typeof path === 'string' && /^\/(?![/\\])[!-~]*$/.test(path) ? path : '/';
 
 /** The token's identity, or the reason for refusing it. Refusals count against the address that they come from. */
@@ -58,10 +58,10 @@ export function authentication(settings: Settings, charge: Charge): Hono<WebEnv>
   // Clients probe for other metadata, and must learn that there is none rather than that they need a token.
   routes.get('/.well-known/*', (c) => c.notFound());
 
-  routes.get('/sign-in', (c) => c.html(signInPage({ authMode, next: localPath(c.req.query('next')) })));
+  routes.get('/sign-in', (c) => c.html(signInPage({ authMode, next: pathOnThisSite(c.req.query('next')) })));
   routes.post('/sign-in', limitBody(2 ** 16, 'Paste the token alone.'), async (c) => {
     const form = await c.req.parseBody();
-    const next = localPath(form.next);
+    const next = pathOnThisSite(form.next);
     // Copied from a terminal, a token often arrives wrapped over lines or with its scheme.
     const token = String(form.token).replace(/^\s*Bearer\s|\s/gi, '');
     const identity =
@@ -101,7 +101,7 @@ export function authentication(settings: Settings, charge: Charge): Hono<WebEnv>
     c.header('WWW-Authenticate', `Bearer ${challenge.filter(Boolean).join(', ')}`);
     if (!wantsPage(c)) throw new HTTPException(401, { message: identity });
     const { pathname, search } = new URL(c.req.url);
-    const wanted = c.req.method === 'GET' ? localPath(pathname + search) : '/';
+    const wanted = c.req.method === 'GET' ? pathOnThisSite(pathname + search) : '/';
     return c.html(
       signInPage({ authMode, next: wanted, problem: token && identity, unsent: c.req.method === 'POST' }),
       401,

@@ -83,7 +83,7 @@ export function limitBody(maxSize: number, fix: string): MiddlewareHandler {
   }
   const limit = bodyLimit({ maxSize, onError });
   return (c, next) => {
-    // Hono would open the body first. One left half read costs its connection, under the client's next request.
+    // Hono would open the body before refusing it. A half-read body breaks the connection for the client's next request.
     if (Number(c.req.header('content-length')) > maxSize) onError();
     // Hono copies a request of unstated length as it counts it, and Node's Request cannot copy the adapter's stand-in.
     if (!c.req.header('content-length')) {

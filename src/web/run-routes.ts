@@ -16,7 +16,7 @@ import { FIELD_LABELS, inFormWords, spellField } from './pages/fields.ts';
 import { runsPage } from './pages/lists.ts';
 import { deletePage } from './pages/next.ts';
 import { citationLinks, runPage } from './pages/run.ts';
-import { createWatch } from './watchers.ts';
+import { createSharedProgress } from './shared-progress.ts';
 
 const RECENT_RUNS = 5;
 const CHILDREN_SHOWN = 20;
@@ -92,7 +92,7 @@ function showRun(c: WebContext, { runId, notices }: Submitted): Response {
 
 export function runRoutes({ runs, library, settings, redact }: App): Hono<WebEnv> {
   const routes = new Hono<WebEnv>();
-  const watch = createWatch(runs);
+  const progressOf = createSharedProgress(runs);
 
   routes.get('/', async (c) =>
     c.html(askPage(c.var, await runs.list(c.var.caller, RECENT_RUNS), { query: c.req.query('query') })),
@@ -149,7 +149,7 @@ export function runRoutes({ runs, library, settings, redact }: App): Hono<WebEnv
     return c.html(runPage(c.var, { ...result, article, parent, children, suggestion }, progress, message));
   });
 
-  routes.get('/runs/:id/progress', async (c) => c.html(await watch(c.req.param('id'), c.var.caller)));
+  routes.get('/runs/:id/progress', async (c) => c.html(await progressOf(c.req.param('id'), c.var.caller)));
 
   routes.get('/runs/:id/findings/:number', async (c) => {
     const { runId, learnings, sources } = await runs.get(c.req.param('id'), c.var.caller);

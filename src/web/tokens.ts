@@ -140,7 +140,7 @@ function issuerVerifier({ issuerUrl: issuer, audience }: HttpSettings, proxy?: P
 }
 
 /** A client that polls sends one token every second, and checking its signature is much of what a poll costs. */
-function remembering(verify: VerifyToken): VerifyToken {
+function cachingAccepted(verify: VerifyToken): VerifyToken {
   const accepted = new Map<string, Identity>();
   return async (token) => {
     const known = accepted.get(token);
@@ -154,4 +154,4 @@ function remembering(verify: VerifyToken): VerifyToken {
 
 /** Throws a usage error when the mode lacks one of its settings. */
 export const createVerifier = ({ http, providers }: Settings): VerifyToken =>
-  remembering(http.authMode === 'oauth' ? issuerVerifier(http, providers.proxy) : sharedSecretVerifier(http));
+  cachingAccepted(http.authMode === 'oauth' ? issuerVerifier(http, providers.proxy) : sharedSecretVerifier(http));

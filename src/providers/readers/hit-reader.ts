@@ -30,7 +30,7 @@ async function attempt(
     if (page) for (const spend of spends) context.spend(spend);
     return { page };
   } catch (error) {
-    // Even a service that is gone for good costs only this way.
+    // Even a service that is gone for good rules out only this way of reading the hit.
     if (context.signal.aborted || !(error instanceof ResearchError)) throw error;
     context.log.debug({ reason: error.message }, 'Reading a page in another way');
     return { failure: error };

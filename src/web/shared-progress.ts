@@ -15,7 +15,7 @@ interface Watched {
 }
 
 /** Renders a run's progress. All who watch one live run share a look at it, so their number costs the database little. */
-export function createWatch(runs: Pick<Runs, 'progress'>): (runId: string, caller: Caller) => Promise<string> {
+export function createSharedProgress(runs: Pick<Runs, 'progress'>): (runId: string, caller: Caller) => Promise<string> {
   const watched = new Map<string, Watched>();
 
   return async (runId, caller) => {

@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
 import { summariseUsage } from '../../src/domain/usage.ts';
-import { createWatch } from '../../src/web/watchers.ts';
+import { createSharedProgress } from '../../src/web/shared-progress.ts';
 
 const [ada, bob] = ['user:ada', 'user:bob'].map((owner) => ({ owner, remote: true }));
 const standing = (status: string, yours = false) => ({
@@ -18,7 +18,7 @@ afterEach(() => vi.useRealTimers());
 
 it('shares one look at a live run for a moment, and none at a run that has ended', async () => {
   const progress = vi.fn().mockResolvedValue(standing('running'));
-  const watch = createWatch({ progress });
+  const watch = createSharedProgress({ progress });
   for (const caller of [ada, bob, ada, bob]) expect(await watch('run', caller)).toContain('data-live');
   expect(progress).toHaveBeenCalledTimes(2);
 
@@ -31,7 +31,7 @@ it('shares one look at a live run for a moment, and none at a run that has ended
 
 it("never shows one user's look to another who may not see the run", async () => {
   const progress = vi.fn().mockResolvedValueOnce(standing('running')).mockRejectedValue(new Error('No such run'));
-  const watch = createWatch({ progress });
+  const watch = createSharedProgress({ progress });
   await watch('run', ada);
   await expect(watch('run', bob)).rejects.toThrow('No such run');
   await expect(watch('run', bob)).rejects.toThrow('No such run');
@@ -39,7 +39,7 @@ it("never shows one user's look to another who may not see the run", async () =>
 
 it("never shows a teammate the owner's look, which has the bill", async () => {
   const progress = vi.fn(async (_run, caller) => standing(caller === ada ? 'running' : 'queued', caller === ada));
-  const watch = createWatch({ progress });
+  const watch = createSharedProgress({ progress });
   for (const caller of [bob, ada]) await watch('run', caller);
   expect(await watch('run', bob)).toContain('data-status="queued"');
 });
