@@ -138,6 +138,7 @@ describe.concurrent('the embedded host', () => {
     await expect(open(context, file)).rejects.toThrow(/not a directory.*DEEP_RESEARCH_HOME/);
     await expect(open(context, exposed)).rejects.toThrow(/open to other users.*DEEP_RESEARCH_HOME/);
     await expect(open(context, damaged)).rejects.toThrow(/cannot be used.*DEEP_RESEARCH_HOME/);
+    await expect(open(context, file)).rejects.toThrow(/^The embedded database(?!.*The embedded database)/);
   });
 
   test('a statement that never ends takes the host down, and the next one works', async (context) => {

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type pg from 'pg';
 import { ResearchError } from '../../domain/errors.ts';
 import { packagePath } from '../../domain/package-info.ts';
-import { diskFull, isDiskFull, reasonOf, unavailable } from '../failures.ts';
+import { diskFull, driverError, isDiskFull, reasonOf, unavailable } from '../failures.ts';
 import { type Layout, prepareLayout } from './layout.ts';
 
 const POLL_MS = 10;
@@ -41,7 +41,8 @@ export function embeddedConnection(home: string, idleSeconds: number): pg.PoolCo
 }
 
 export function explainEmbeddedFailure(error: unknown, home: string): ResearchError {
-  if (error instanceof ResearchError) return error;
+  const cause = driverError(error);
+  if (cause instanceof ResearchError) return cause;
   if (isDiskFull(error)) return diskFull(error);
   return unavailable(
     `The embedded database in ${home} cannot be used: ${reasonOf(error)}. Fix that, or set DEEP_RESEARCH_HOME to ` +
