@@ -48,7 +48,7 @@ const EARLIER_SHARE = 0.3;
 function assignment(words: number): string {
   const short = `"# " and a title, and no sections. End with ${ENDING}`;
   if (words <= WORDS.answer) return `Answer in ${words} words or fewer. Write ${short}`;
-  return `Write the report, in ${words} words or fewer: as long as the question needs, and no longer. Write "# " and a title, then sections under "## " headings. If one fact was asked for, or the sources do not answer at all, write no sections, and keep the summary to two plain sentences, on as few quotes as will do. Otherwise the summary takes up to ${Math.round(Math.max(80, words / 10))} words. End with ${ENDING}`;
+  return `Write the report, in ${words} words or fewer: as long as the question needs, and no longer. Write "# " and a title, then sections under "## " headings. If one fact was asked for, or the sources do not answer at all, write no sections, and keep the summary to two short, plain sentences, on one quote if one will do. Otherwise the summary takes up to ${Math.round(Math.max(80, words / 10))} words. End with ${ENDING}`;
 }
 
 /** As many quotes and words as the model's context and the budget leave room for, the checking included. */
