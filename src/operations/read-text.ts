@@ -1,11 +1,13 @@
 import { createReadStream } from 'node:fs';
 import { messageOf, usageError } from '../domain/errors.ts';
+import { withoutControlCodes } from '../text/text.ts';
 import { localPath } from './local-paths.ts';
 
 /** A text file in any encoding that people save. With `stream`, the path only names it. */
 export async function readText(path: string, stream?: AsyncIterable<Buffer>): Promise<string> {
-  const [{ decodeText }, { MAX_DOCUMENT_BYTES, MB }] = await Promise.all([
+  const [{ decodeText }, { isBinary }, { MAX_DOCUMENT_BYTES, MB }] = await Promise.all([
     import('../documents/decode.ts'),
+    import('../documents/document.ts'),
     import('../documents/limits.ts'),
   ]);
   const chunks: Buffer[] = [];
@@ -21,9 +23,10 @@ export async function readText(path: string, stream?: AsyncIterable<Buffer>): Pr
     const cause = causes[(error as NodeJS.ErrnoException).code ?? ''] ?? messageOf(error);
     throw usageError(`Cannot read ${path}: ${cause}. Give the path of a text file.`);
   }
-  const text = decodeText({ bytes: Buffer.concat(chunks) });
-  if (text.startsWith('%PDF-') || text.includes('\0')) {
+  const bytes = Buffer.concat(chunks);
+  const text = decodeText({ bytes });
+  if (text.startsWith('%PDF-') || isBinary(bytes)) {
     throw usageError(`${path} is not a text file. Save it as Markdown or plain text first.`);
   }
-  return text;
+  return withoutControlCodes(text);
 }

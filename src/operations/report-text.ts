@@ -4,6 +4,7 @@ import { kindOf } from '../documents/formats.ts';
 import { inputsAt } from '../documents/inputs.ts';
 import { parseDocument } from '../documents/parse.ts';
 import { ResearchError, usageError } from '../domain/errors.ts';
+import { withoutControlCodes } from '../text/text.ts';
 
 /** Our own HTML opens a note with a button, which the reader of pages would drop as a control. */
 const NOTE_BUTTON = /<button type="button" popovertarget="([\w-]+)"[^<>]*>(\d+)<\/button>/g;
@@ -43,7 +44,7 @@ export async function reportText(source: NamedDocument | string): Promise<string
   try {
     const document = typeof source === 'string' ? await load(source) : source;
     const kind = kindOf(document);
-    if (['markdown', 'text', 'code'].includes(kind)) return textIn(document).text;
+    if (['markdown', 'text', 'code'].includes(kind)) return withoutControlCodes(textIn(document).text);
     const readable = kind === 'html' ? withNoteLinks(document) : document;
     const { text, partial } = await parseDocument({ ...readable, keepLinks: true });
     if (partial) throw usageError(`Only part of ${document.name} can be read. Save it again, or verify it in parts.`);

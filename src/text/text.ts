@@ -1,3 +1,5 @@
+import { stripVTControlCharacters } from 'node:util';
+
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it removes
 const INVISIBLE = /[\u0000-\u0008\u000e-\u001f\u007f-\u009f\u00ad\u200b\u2060\ufeff]/g;
 /** Unicode's tag characters spell out ASCII that a model reads and a person does not see. */
@@ -13,6 +15,9 @@ export function cleanText(raw: string): string {
     .replace(HIDDEN_TAGS, '')
     .normalize('NFC');
 }
+
+/** Without what a terminal or a fixed-width export leaves in a file. All else stays as it was typed. */
+export const withoutControlCodes = (raw: string): string => stripVTControlCharacters(raw).replaceAll('\0', '');
 
 /** Four characters a token for ASCII, two for other alphabets, one for CJK. */
 export function estimateTokens(text: string): number {

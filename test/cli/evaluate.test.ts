@@ -36,7 +36,7 @@ test('reports accuracy, support and cost, names bad rows, and pays nothing for a
   expect(result.citationSupport.good).toBeGreaterThan(5);
   expect(result.costUsd).toBeGreaterThan(0);
   expect(result.warnings.map(({ message }: any) => message)).toEqual([
-    'Line 2 of questions.jsonl was skipped. It is not JSON.',
+    'Line 2 of questions.jsonl was skipped. It is not JSON: Unexpected end of JSON input.',
     'Line 4 of questions.jsonl was skipped. prompt is required.',
   ]);
   // The reference answers reach the judge alone, and the other fields nobody.

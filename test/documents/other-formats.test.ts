@@ -79,6 +79,7 @@ ${attachments.join('')}--b--
 
   it.each([
     ['a.eml', mailOf()],
+    ['a.eml', mailOf().replaceAll('\n', '\r')],
     ['saved.txt', mailOf().replaceAll('\n', '\r\n')],
     ['a.eml', Buffer.from(`\ufeff${mailOf()}`, 'utf16le')],
   ])('reads the sender, date and body of %s (%#)', async (name, content) => {

@@ -107,6 +107,7 @@ describe('CSV', () => {
       'Fees\nAs of,May\nQuay,Fee,Tax,Sum\nNorth,4,1,5',
       'Fees\nAs of May\n| Line | Quay | Fee |',
     ],
+    ['a dash for no unit', 'Quay,Ships,Depth\n,-,m\nNorth,2,4', '| Line |  | - | m |\n| ---'],
     ['units', 'Quay,Depth\n,m\nNorth,4', '| Line | Quay | Depth |\n| Line |  | m |\n| ---'],
     [
       'groups of columns',

@@ -51,7 +51,9 @@ export async function readEml(document: NamedDocument, readAttachment: ReadAttac
   const isUtf16 = /^(\xff\xfe|\xfe\xff)/.test(startOf(bytes));
   const source = (isUtf16 ? Buffer.from(decodeText(document)) : bufferOf(bytes))
     .toString('latin1')
-    .replace(/^(\xef\xbb\xbf)?\s*/, '');
+    .replace(/^(\xef\xbb\xbf)?\s*/, '')
+    // Old Mac programs end lines with a carriage return alone, which the library does not know.
+    .replace(/^[^\n]+$/, (whole) => whole.replaceAll('\r', '\n'));
   const contents: Content[] = [];
   for (const part of source.startsWith('From ') ? source.split(MAILBOX_SEPARATOR).filter(Boolean) : [source]) {
     contents.push(

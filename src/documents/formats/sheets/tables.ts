@@ -27,6 +27,7 @@ const SHORTEST_NOTE = 40;
 const FIGURE = /^[^\p{L}\d]{0,4}(?:[A-Z]{3} )?\d[\d\s.,'’/:-]*(?:E[+-]\d+| ?\p{L}{1,3})?[^\p{L}\d]{0,3}$/u;
 const PERIOD = /^(?:(?:19|20)\d\d(?:[-/]\d\d(?:-\d\d)?)?[A-Z]?|\d\d?[./-]\d\d?[./-]\d{2,4})$/;
 const UNIT = /^(?=.*[\p{L}\p{Sc}%°]).{1,15}$/u;
+const NO_UNIT = /^[-–—]?$/;
 
 const isFigure = (cell = ''): boolean => cell.length < 40 && FIGURE.test(cell);
 const isAmount = (cell = ''): boolean => isFigure(cell) && !PERIOD.test(cell);
@@ -61,7 +62,8 @@ function isTitle(row: Row, below: Row[]): boolean {
 function continuesHeader(above: Row, row: Row, below: Row[]): boolean {
   const { cells, afterGap } = row;
   if (afterGap || cells.some(isAmount)) return false;
-  if (cells.every((cell, i) => !cell || (UNIT.test(cell) && isMostly(below, i, isAmount)))) return true;
+  const isUnit = (cell: string, i: number): boolean => UNIT.test(cell) && isMostly(below, i, isAmount);
+  if (cells.some(isUnit) && cells.every((cell, i) => NO_UNIT.test(cell) || isUnit(cell, i))) return true;
   const split = cells.filter((cell, i) => cell && (!above.cells[i] || above.cells[i] === above.cells[i - 1]));
   return (
     valuesOf(row).length > 1 && (split.length >= cells.length / 2 || (split.length > 0 && namesFigures(row, below)))
