@@ -1,16 +1,22 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { LOCAL_CALLER } from '../../src/domain/service.ts';
 import { asksOnlyForForm } from '../../src/research/follow-up-words.ts';
 import { type Call, QUESTION, stepOf } from '../support/doubles/index.ts';
 import { useRuns } from './support.ts';
 
-const { start, doubles } = await useRuns();
+const { start, doubles, user } = await useRuns();
 
 const SECRET = 'The Skerry Sound tidal array will be sold to Marmalade Partners, at a cost of 5 euros.';
 const attachments = [{ name: 'memo.md', base64: btoa(SECRET) }];
 const [ADA, BO] = ['ada', 'bo'].map((name) => ({ owner: `user:${name}`, remote: true }));
 const sawSecret = ({ input }: Call) => /marmalade/i.test(input);
 const promptsOf = (step: string) => doubles.served('model').filter((call) => stepOf(call) === step);
+const promptsForWeb = () => doubles.served('model').filter(({ input }) => input.includes('web search engine'));
+type App = Awaited<ReturnType<typeof start>>;
+const refresh = async (app: App, runId: string) =>
+  app.wait((await app.runs.refresh(runId, LOCAL_CALLER, 'foreground')).runId);
 const saying = (reply: object) => ({ text: JSON.stringify(reply) });
 
 /** A planner that passes on the secret whenever its prompt has shown it. */
@@ -104,7 +110,7 @@ test('a report on private text informs its follow-ups, and theirs, and none of t
     doubles.reset();
     doubles.script(gossip);
     ({ runId } = await app.ask({ query, followUp: runId, search: ['firecrawl'], depth: 2 }));
-    const forWeb = doubles.served('model').filter(({ input }) => input.includes('web search engine'));
+    const forWeb = promptsForWeb();
     expect(promptsOf('plan').filter(sawSecret)).toHaveLength(1);
     expect(forWeb.map(stepOf)).toEqual(['plan', 'assess']);
     expect([...forWeb, ...doubles.served('search')].filter(sawSecret)).toEqual([]);
@@ -124,8 +130,57 @@ test('a question that such a report suggested goes to no web search, then or lat
   expect(doubles.served('search')).toEqual([]);
 
   await app.ask({ query: 'What does tidal power cost?', followUp: next.runId });
-  const forWeb = doubles.served('model').filter(({ input }) => input.includes('web search engine'));
+  const forWeb = promptsForWeb();
   expect(forWeb.map(sawSecret)).toEqual([false]);
+});
+
+/** Follows a run up on the web, with a planner that would pass the secret on. */
+async function expectNoLeakAfter(app: App, followUp: string) {
+  doubles.reset();
+  doubles.script(gossip);
+  const next = await app.ask({ query: 'What does tidal power cost?', followUp, search: ['firecrawl'] });
+  expect(next.status).toBe('completed');
+  expect(promptsForWeb()).not.toEqual([]);
+  expect([...promptsForWeb(), ...doubles.served('search')].filter(sawSecret)).toEqual([]);
+}
+
+test('nor does it go to one when its follow-up was stopped before it had a plan', async () => {
+  const app = await start();
+  const text = '# The sale\n\n## SUMMARY\n\nThe array will be sold [F1].\n\n## NEXT\n\n- Who is Marmalade Partners?';
+  doubles.script((call) => (stepOf(call) === 'write' ? { text } : undefined));
+  const first = await app.ask({ attachments, search: ['firecrawl'] });
+  const suggested = { query: first.relatedQuestions[0], followUp: first.runId };
+  const { runId } = await app.submit(suggested, { placement: 'shared' });
+  expect(await app.cancel(runId)).toMatchObject({ status: 'cancelled', query: 'Who is Marmalade Partners?' });
+  await expectNoLeakAfter(app, runId);
+});
+
+/** A run whose report holds the secret, as a lost quote, though it has no document and no private source. */
+async function refreshOfDeletedFile(app: App) {
+  const path = join(user().cwd, 'memo.md');
+  writeFileSync(path, SECRET);
+  const first = await app.ask({ from: [path] });
+  rmSync(path);
+  const refreshed = await refresh(app, first.runId);
+  expect(refreshed).toMatchObject({ report: expect.stringContaining('Marmalade'), sources: [] });
+  return refreshed.runId;
+}
+
+test('the lost quotes of a private document, which a refresh lists, go to no web search', async () => {
+  const app = await start();
+  await expectNoLeakAfter(app, await refreshOfDeletedFile(app));
+});
+
+test('a refresh of a follow-up of private text is private text, also once the run with that text is deleted', async () => {
+  const app = await start();
+  const followUp = await refreshOfDeletedFile(app);
+  const text = '# What Marmalade gets\n\n## SUMMARY\n\nThe array is tidal [F1].';
+  doubles.script((call) => (stepOf(call) === 'write' ? { text } : undefined));
+  const next = await app.ask({ query: 'How do tidal arrays work?', followUp, search: ['firecrawl'] });
+  await app.runs.forget(followUp, LOCAL_CALLER);
+  const refreshed = await refresh(app, next.runId);
+  expect(refreshed.report).toContain('Marmalade');
+  await expectNoLeakAfter(app, refreshed.runId);
 });
 
 test('a run that is unknown or has not finished is refused, as is a hosted follow-up, before anything is spent', async () => {
@@ -143,7 +198,7 @@ test('a follow-up outlives its parent, and says so when it is refreshed', async 
   const first = await app.ask();
   const next = await app.ask({ query: 'Make it a table', followUp: first.runId });
   await app.runs.forget(first.runId, LOCAL_CALLER);
-  const refreshed = await app.wait((await app.runs.refresh(next.runId, LOCAL_CALLER, 'foreground')).runId);
+  const refreshed = await refresh(app, next.runId);
   expect(refreshed).toMatchObject({ status: 'completed', parentRunId: next.runId });
   expect(refreshed.warnings.map(({ code }) => code)).toContain('earlier-run-gone');
 });
