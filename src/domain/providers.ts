@@ -32,8 +32,14 @@ export interface CallContext {
   warn(warning: Notice): void;
   /** Hears of each wait of a second or more. Calls that wait together each announce it. */
   waiting?(wait: Wait): void;
-  /** Asked before an embedding, with its estimated price. Throws if that does not fit the budget. */
-  afford?(usd: number): void;
+  /** Starts an embedding. Throws instead if its price does not fit the budget. */
+  afford?<Result>(price: EmbeddingPrice, start: () => Promise<Result>): Promise<Result>;
+}
+
+export interface EmbeddingPrice {
+  model: string;
+  /** An estimate. Null when the model has no known price. */
+  usd: number | null;
 }
 
 /** Whether the run was cancelled or ran out of time, as opposed to being handed to another worker or paused. */

@@ -1,5 +1,5 @@
-import { budgetReached, type ResearchError } from '../domain/errors.ts';
-import type { LanguageModel, ModelRequest, ModelRole } from '../domain/providers.ts';
+import { budgetReached, type ResearchError, usageError } from '../domain/errors.ts';
+import type { EmbeddingPrice, LanguageModel, ModelRequest, ModelRole } from '../domain/providers.ts';
 import type { ResolvedRequest } from '../domain/request.ts';
 import { type Spend, sum, summariseUsage } from '../domain/usage.ts';
 import { estimateTokens } from '../text/text.ts';
@@ -69,6 +69,23 @@ export class Budget {
     if (exceeded) throw this.#reached(exceeded);
     if (this.#pages >= this.#limits.maxPages) throw this.#reached('maxPages');
     return usd > 0 ? this.#hold(amount, start()) : start();
+  }
+
+  /** Starts an embedding, or throws before it returns. It waits for no room, since words can answer without it. */
+  embed<T>(stage: Stage, { model, usd }: EmbeddingPrice, start: () => Promise<T>): Promise<T> {
+    const { maxCost } = this.#limits;
+    if (maxCost === undefined || usd === 0) return start();
+    if (usd === null) {
+      const message = `A limit on cost cannot be kept, because the embedding model "${model}" has no known price. Give its price in DEEP_RESEARCH_PRICES.`;
+      throw usageError(message, 'unpriced-model');
+    }
+    const amount = { tokens: 0, usd: usd * ESTIMATE_MARGIN };
+    const exceeded = this.#exceeded(stage, [amount, ...this.#inFlight.values()]);
+    if (!exceeded) return this.#hold(amount, start());
+    throw budgetReached(
+      `The budget ${exceeded} of ${this.#limits[exceeded]} has no room for more embedding. What was embedded is kept.`,
+      exceeded,
+    );
   }
 
   takePage(): void {

@@ -33,12 +33,12 @@ export interface Staged {
   context: CallContext;
 }
 
-/** The same context, which also ends when the stage's time is up. */
+/** The same context, which also ends when the stage's time is up, and holds embeddings to the stage's share. */
 export function during({ context, budget }: Pick<Ports, 'context' | 'budget'>, stage: Stage): CallContext {
   const signal = AbortSignal.any([context.signal, budget.deadline(stage)]);
   // Every call in flight listens to it.
   setMaxListeners(0, signal);
-  return { ...context, signal };
+  return { ...context, signal, afford: (price, start) => budget.embed(stage, price, start) };
 }
 
 export const judgesOf = (stages: Record<Stage, Staged> | null): Ports['judges'] => ({

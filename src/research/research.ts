@@ -158,7 +158,7 @@ export async function research(ports: Ports, losses: Loss[] = []): Promise<Outco
     return endWithoutEvidence(ports, { ...state, plan });
   }
 
-  // Embedding has no price until it is done, so it is left out of a run with a hard cost.
+  // Embedding the findings helps only later runs, so a hard cost is kept for the report.
   const embeds = run.request.maxCost === undefined && model !== null;
   const gathered = { ...state, ...state.evidence, searches: state.record.nodes };
   const translating = labelsFor(ports, state.plan);

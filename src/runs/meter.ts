@@ -1,10 +1,10 @@
 // Holds the paid calls that are made outside a run's loop to the same budgets as those inside it.
 import { budgetReached, isBudgetReached, type Notice } from '../domain/errors.ts';
-import type { CallContext, LanguageModel } from '../domain/providers.ts';
+import type { CallContext, EmbeddingPrice, LanguageModel } from '../domain/providers.ts';
 import type { Budgets, Caller } from '../domain/service.ts';
-import { type Spend, sum } from '../domain/usage.ts';
+import type { Spend } from '../domain/usage.ts';
 import { announceWait } from '../domain/waits.ts';
-import { Budget, ESTIMATE_MARGIN } from '../research/budget.ts';
+import { Budget } from '../research/budget.ts';
 import { ceilingNotice, underCeilings } from './budgets.ts';
 import type { RunsOptions } from './parts.ts';
 import { refuseUnpriced } from './resolve.ts';
@@ -41,12 +41,13 @@ export function createMeter(
   }
 
   /** Aborts as well as throws, since an embedding that merely fails is only a warning. */
-  function afford(estimate: number): void {
-    const spent = sum(spends.map(({ usd }) => usd ?? 0));
-    if (maxCost === undefined || spent + estimate * ESTIMATE_MARGIN <= maxCost) return;
-    const message = `The budget maxCost of ${maxCost} has no room for more embedding. What was embedded is kept.`;
-    overspent.abort(explained(budgetReached(message, 'maxCost')));
-    overspent.signal.throwIfAborted();
+  function afford<Result>(price: EmbeddingPrice, start: () => Promise<Result>): Promise<Result> {
+    try {
+      return budget.embed('report', price, start);
+    } catch (refusal) {
+      overspent.abort(explained(refusal));
+      throw overspent.signal.reason;
+    }
   }
 
   const context: CallContext = {

@@ -119,3 +119,44 @@ test("embedding stops short of the operator's ceiling, and a search then goes by
   expect(warnings).toMatchObject([{ message: expect.stringContaining('DEEP_RESEARCH_MAX_COST') }]);
   expect(doubles.served('embed')).toHaveLength(1);
 });
+
+const OTTERS = { query: 'What do the otters eat?', search: ['knowledge'] };
+
+async function embedOtters(settings: Record<string, string>) {
+  const path = join(user().cwd, 'otters.md');
+  writeFileSync(path, `Sea otters eat urchins, says ${JSON.stringify(settings)}.`);
+  await (await start(settings)).add({ sources: [path], embed: true, caller: LOCAL_CALLER });
+  doubles.reset();
+  return path;
+}
+
+test.each([
+  ['costs more than its budget', 'dear-vectors=1000000/0', 'maxCost of 1 has no room'],
+  ['has no known price', '', '"dear-vectors" has no known price'],
+])('a run with a limit on cost goes by words when an embedding %s', async (_name, prices, reason) => {
+  const settings = { EMBEDDING_MODEL: 'dear-vectors', DEEP_RESEARCH_PRICES: prices };
+  await embedOtters(settings);
+  const app = await start(settings);
+  const { status, warnings, usage } = await app.ask({ ...OTTERS, maxCost: 1 });
+  expect([status, doubles.served('embed')]).toEqual(['completed', []]);
+  expect(usage.costUsd).toBeLessThan(1);
+  expect(warnings).toContainEqual({ code: 'embedding-failed', message: expect.stringContaining(reason) });
+
+  await app.ask({ ...OTTERS, query: 'Who eats the urchins?' });
+  expect(doubles.served('embed')).not.toEqual([]);
+});
+
+test('a run embeds its queries where its budget has room', async () => {
+  await embedOtters({});
+  const { usage } = await (await start()).ask({ ...OTTERS, maxCost: 1 });
+  expect(usage.costBreakdown).toContainEqual(expect.objectContaining({ item: 'gemini-embedding-001' }));
+});
+
+test("a model with no known price embeds nothing under the operator's ceiling", async () => {
+  const sources = [await embedOtters({})];
+  const app = await start({ EMBEDDING_MODEL: 'unlisted-vectors', DEEP_RESEARCH_MAX_COST: '5' });
+  await expect(app.add({ sources, embed: true, caller: LOCAL_CALLER })).rejects.toMatchObject({
+    code: 'unpriced-model',
+  });
+  expect(doubles.served('embed')).toEqual([]);
+});

@@ -163,11 +163,14 @@ export function embedder({ provider, model, dimensions, batchSize, prices, embed
   return {
     name: `${provider}:${model}:${dimensions ?? 'native'}`,
     async embed(texts, purpose, context) {
-      context.afford?.(prices.usd(model, { input: sum(texts.map(estimateTokens)), output: 0 }) ?? 0);
-      const batches = Array.from({ length: Math.ceil(texts.length / batchSize) }, (_, index) =>
-        embedBatch(texts.slice(index * batchSize, (index + 1) * batchSize), purpose, context),
-      );
-      return (await Promise.all(batches)).flat();
+      async function start(): Promise<number[][]> {
+        const batches = Array.from({ length: Math.ceil(texts.length / batchSize) }, (_, index) =>
+          embedBatch(texts.slice(index * batchSize, (index + 1) * batchSize), purpose, context),
+        );
+        return (await Promise.all(batches)).flat();
+      }
+      const usd = prices.usd(model, { input: sum(texts.map(estimateTokens)), output: 0 });
+      return context.afford ? context.afford({ model, usd }, start) : start();
     },
   };
 }
