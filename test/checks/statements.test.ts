@@ -40,6 +40,18 @@ test('the judge is shown the arithmetic behind an uncited total, and told of one
   expect([open.arithmetic, open.hints]).toEqual([[sums[0]], ['5334 - 4500 is 834, not 934.']]);
 });
 
+test('a range of money shares its scale letter', () => {
+  const cited = [quoted('We expect to spend $190 million to $210 million.')];
+  const vetoOf = (text) => examine({ text, cited }, QUESTION).veto;
+  expect(['It plans $190–210m.', 'It plans $150–210m.'].map(vetoOf)).toEqual([undefined, expect.any(String)]);
+});
+
+test("a fault names the statement's own calculation, not another with the same result", () => {
+  const sums = ['7700 / 1150 * 100 = 669.6', '(193000 + 195368) / 58000 * 100 = 669.6'];
+  const { veto } = examine(statement('That is 669.6%.', 'germany britain', ...sums), QUESTION);
+  expect(veto).toContain('"195368"');
+});
+
 test('a calculation may compound a cited rate, and no other', () => {
   const cited = [quoted('The rent is £65 a month, and rises by 10% each year.')];
   const vetoOf = (factor, result) => {

@@ -171,6 +171,10 @@ function joinRange(first: Figure, second: Figure, text: string): void {
     Object.assign(second, { kind: 'year', values: [low - (low % 100) + high] });
   }
   if (!['amount', 'label'].includes(first.kind) || second.kind !== 'amount') return;
+  // In "$190–210m", the letter is a scale and no length.
+  const letter =
+    first.unit?.dimension.startsWith('money') && !/and|or/.test(between) && /\d(m)$/.exec(second.text)?.[1];
+  if (letter) Object.assign(second, { unit: first.unit, scale: SCALE_LETTERS[letter] });
   if (first.scale === 1 && low < high && (!first.unit || !second.unit || first.unit === second.unit))
     first.scale = second.scale;
   if (second.unit) first.kind = 'amount';

@@ -167,7 +167,9 @@ export function accountForFigures(statement: Reading, { givens, header, workings
       derived.push(figure);
       continue;
     }
-    const [shown] = wrong ? [wrong] : giving;
+    // Another sentence's calculation may have the same result, and the fault must name this one's.
+    const strangersIn = ({ operands: used }: Working): number => used.filter((one) => !isOperand(one)).length;
+    const [shown] = wrong ? [wrong] : giving.toSorted((a, b) => strangersIn(a) - strangersIn(b));
     const reason = `"${figure.text}" is not in the quotes that it cites, at that scale and unit, and does not follow from their figures in one step.`;
     return { veto: (shown && faultOf.get(shown)) || reason, computed, derived };
   }
