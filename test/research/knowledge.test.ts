@@ -160,6 +160,17 @@ Logs go to the default folder, and are kept for a week.
     expect(report).toMatch(/^\[\^1\]: \[Manual\]\(file:/m);
   });
 
+  test.each([
+    ['its source', 'The :func:`~pump.start` call runs the pump -- at 1.5 bar, see :ref:`limits <pump-limits>`.', 1],
+    ['another figure', 'The `start()` call runs the pump – at 15 bar, see limits.', 2],
+    ['another sign', 'The `start()` call runs the pump – at -1.5 bar, see limits.', 2],
+    ['its denial', 'The `start()` call never runs the pump – at 1.5 bar, see limits.', 2],
+  ])('shows one wording once: a paragraph beside %s', async (_name, other, times) => {
+    const files = { 'a.md': 'The `start()` call runs the pump – at 1.5 bar, see limits.', 'b.txt': other };
+    const { report } = await research({ query: 'What runs the pump?', from: [folderWith(files)], backend: 'none' });
+    expect(bodyOf(report).match(/^- .* runs the pump/gm)).toHaveLength(times);
+  });
+
   test('shows code with its lines, under what introduces it', async () => {
     const from = [folderWith({ 'm.md': manual })];
     const { report } = await research({ query: 'How is the cache size set?', from, backend: 'none' });

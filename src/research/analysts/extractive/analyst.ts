@@ -13,7 +13,8 @@ import { Trail } from './trail.ts';
 
 const PAGES_READ = 5;
 const READING_TOKENS = { low: 3000, medium: 6000, high: 12_000 };
-const ENTRIES_PER_SEARCH = { brief: 4, standard: 8, long: 15 };
+/** A quick answer makes few searches, so it keeps more of each to choose from. */
+const ENTRIES_PER_SEARCH = { answer: 15, brief: 4, standard: 8, long: 15 };
 /** Our own index finds a page for each of several names at once. A web search would want them all on one. */
 const NAMES_PER_LEAD = { web: 1, local: 2 };
 /** A quote bears on a sub-question when it has this share of its weight. */
@@ -23,6 +24,7 @@ const BEARING_SHARE = 0.25;
 export function createExtractiveAnalyst({ request, task }: Run, knowledge: KnowledgeBase): Analyst {
   const notes = task.kind === 'synthesize' ? task.notes : [];
   const question = new Question([request.query, ...(request.answers ?? [])].join(' '), knowledge);
+  const size = isQuick(task) ? 'answer' : request.length;
   // Two trails, so that no name from a private document is ever searched for on the web.
   const trails = { web: new Trail(question), local: new Trail(question) };
 
@@ -46,7 +48,7 @@ export function createExtractiveAnalyst({ request, task }: Run, knowledge: Knowl
       const query = new Question(search.query, knowledge);
       await Promise.all([trail.meet(excerpts), query.learnWeights()]);
       const relevance = trail.relevance();
-      const quotes = bestQuotes(excerpts, { question, query }, relevance, ENTRIES_PER_SEARCH[request.length]);
+      const quotes = bestQuotes(excerpts, { question, query }, relevance, ENTRIES_PER_SEARCH[size]);
       return { notes: quotes, groundless: 0, relevance };
     },
 
@@ -73,7 +75,7 @@ export function createExtractiveAnalyst({ request, task }: Run, knowledge: Knowl
     async write({ citables }) {
       const asked = new Question([question.text, ...notes].join(' '), knowledge);
       await asked.learnWeights();
-      const digest = digestOf(citables, asked, isQuick(task) ? 'answer' : request.length);
+      const digest = digestOf(citables, asked, size);
       const title = uncited(literal(`${DIGEST_TITLE} ${request.query.slice(0, 200)}`));
       return { digest: { ...digest, title } };
     },

@@ -34,8 +34,14 @@ const CODE_CREDIT = 0.6;
 const PART_CREDIT = 0.6;
 /** A passage with no term of the question that those above it lack counts for this much. */
 const REPEAT_CREDIT = 0.8;
+/** Each passage chosen from under one heading or term makes the next count for this much, so that others are heard. */
+const SAME_PLACE_FADE = 0.9;
 /** Small, so that a tier settles close calls and never puts a mention before the answer. */
 const TIER_SAY = 0.1;
+/** What reStructuredText adds to a cross-reference and does not show: its role, and its target's path. */
+const REFERENCE_MARKUP = /:[\w:]{1,30}:(?=`)(?:`~[\w.]+\.(?=\w))?|<[\w.-]+>(?=`)/g;
+/** Words, figures, and the signs that change what a figure says. */
+const WORDING = /[\p{L}\p{M}\p{N}]+(?:[.,]\p{N}+)*|[<>=≤≥%+\p{Sc}]|(?<![\p{N}-])[-−](?=\p{N})/gu;
 
 type Quote = Citable & { id: number };
 
@@ -44,7 +50,7 @@ interface Passage {
   quotes: [Quote, ...Quote[]];
 }
 
-type Weighed = Passage & { text: string; terms: Set<string>; worth: number };
+type Weighed = Passage & { text: string; wording: string; terms: Set<string>; worth: number };
 
 /** A short item says little without its list. */
 function isItem({ page, start, end }: Quote): boolean {
@@ -75,6 +81,13 @@ function passagesOf(quotes: Quote[]): Passage[] {
 
 const textOf = ({ quotes }: Passage): string => quotes.map(({ quote }) => quote).join('\n');
 
+/** Alike for a page and its source, which manuals often ship side by side. Spaced, to be compared with `includes`. */
+const wordingOf = (text: string): string =>
+  ` ${(plainText(text.replace(REFERENCE_MARKUP, ' ')).match(WORDING) ?? [text]).join(' ')} `;
+
+const inOnePlace = (a: Passage, b: Passage): boolean =>
+  a.quotes[0].source === b.quotes[0].source && a.place.join() === b.place.join();
+
 /** The most of the question that one sentence covers, with its headings. */
 function densestSentence({ place, quotes }: Passage, question: Question): number {
   const above = new Set(termsOf(place.join('\n')));
@@ -99,8 +112,7 @@ function weigh(passages: Passage[], question: Question): Weighed[] {
     } = passage;
     const text = textOf(passage);
     const near = passages.filter(
-      ({ quotes: [first], place: other }) =>
-        first.source === source && other.join() === place.join() && Math.abs(first.start - start) < SURROUNDINGS.reach,
+      (other) => inOnePlace(other, passage) && Math.abs(other.quotes[0].start - start) < SURROUNDINGS.reach,
     );
     const header = form === 'rows' ? readContext(context).lines : [];
     const own = bearingOf([...header, text].join('\n'), place);
@@ -112,7 +124,7 @@ function weigh(passages: Passage[], question: Question): Weighed[] {
     const bearing = Math.max(bearingOn(question), ...parts.map(({ part, credit }) => credit * bearingOn(part)));
     const trust = 1 - TIER_SAY + TIER_SAY * TIER_WEIGHTS[source.tier];
     const worth = bearing * source.relevance ** RELEVANCE_SAY * trust * (form === 'code' ? CODE_CREDIT : 1);
-    return { ...passage, text, terms: new Set(termsOf(text)), worth };
+    return { ...passage, text, wording: wordingOf(text), terms: new Set(termsOf(text)), worth };
   });
 }
 
@@ -122,10 +134,12 @@ function choose(passages: Weighed[], question: Question, size: (typeof SIZES)['a
   const sourceOf = ({ quotes }: Passage): number => quotes[0].source.id;
   const chosen: Weighed[] = [];
   const said = new Set<string>();
-  const offer = ({ terms, worth }: Weighed): number => {
+  const fades = new Map<Weighed, number>();
+  const offer = (passage: Weighed): number => {
+    const { terms, worth } = passage;
     const fresh =
       question.share((term) => terms.has(term) && !said.has(term)) / (question.share((term) => terms.has(term)) || 1);
-    return worth * (REPEAT_CREDIT + (1 - REPEAT_CREDIT) * fresh);
+    return worth * (fades.get(passage) ?? 1) * (REPEAT_CREDIT + (1 - REPEAT_CREDIT) * fresh);
   };
   let room = size.room;
   for (const left = new Set(passages); left.size > 0; ) {
@@ -135,13 +149,14 @@ function choose(passages: Weighed[], question: Question, size: (typeof SIZES)['a
     const speaksForPage = sourceOf(best) <= size.pagesHeard && !chosen.some((one) => sourceOf(one) === sourceOf(best));
     const isWanted = chosen.length === 0 || speaksForPage || (best.worth >= least && length <= room);
     const isCopy = chosen.some(
-      ({ text, place }) =>
-        text.includes(best.text) && (best.quotes[0].form !== 'rows' || place.join() === best.place.join()),
+      ({ wording, place }) =>
+        wording.includes(best.wording) && (best.quotes[0].form !== 'rows' || place.join() === best.place.join()),
     );
     if (!isWanted || isCopy) continue;
     chosen.push(best);
     room -= length;
     for (const term of best.terms) said.add(term);
+    for (const other of left) if (inOnePlace(other, best)) fades.set(other, (fades.get(other) ?? 1) * SAME_PLACE_FADE);
   }
   return chosen;
 }
