@@ -1,12 +1,11 @@
-import { rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { LOCAL_CALLER } from '../../src/domain/service.ts';
 import { asksOnlyForForm } from '../../src/research/follow-up-words.ts';
 import { type Call, QUESTION, stepOf } from '../support/doubles/index.ts';
+import { startSite } from '../watches/site.ts';
 import { useRuns } from './support.ts';
 
-const { start, doubles, user } = await useRuns();
+const { start, doubles } = await useRuns();
 
 const SECRET = 'The Skerry Sound tidal array will be sold to Marmalade Partners, at a cost of 5 euros.';
 const attachments = [{ name: 'memo.md', base64: btoa(SECRET) }];
@@ -156,27 +155,27 @@ test('nor does it go to one when its follow-up was stopped before it had a plan'
 });
 
 /** A run whose report holds the secret, as a lost quote, though it has no document and no private source. */
-async function refreshOfDeletedFile(app: App) {
-  const path = join(user().cwd, 'memo.md');
-  writeFileSync(path, SECRET);
-  const first = await app.ask({ from: [path] });
-  rmSync(path);
+async function refreshOfLostIntranetPage() {
+  const site = Object.assign(await startSite(), { text: SECRET });
+  onTestFinished(site.close);
+  const app = await start({ DEEP_RESEARCH_ALLOWED_HOSTS: site.host });
+  const first = await app.ask({ from: [`${site.url}/memo`] });
+  site.pageStatus = 404;
   const refreshed = await refresh(app, first.runId);
   expect(refreshed).toMatchObject({ report: expect.stringContaining('Marmalade'), sources: [] });
-  return refreshed.runId;
+  return { app, runId: refreshed.runId };
 }
 
-test('the lost quotes of a private document, which a refresh lists, go to no web search', async () => {
-  const app = await start();
-  await expectNoLeakAfter(app, await refreshOfDeletedFile(app));
+test('the lost quotes of a private page, which a refresh lists, go to no web search', async () => {
+  const { app, runId } = await refreshOfLostIntranetPage();
+  await expectNoLeakAfter(app, runId);
 });
 
 test('a refresh of a follow-up of private text is private text, also once the run with that text is deleted', async () => {
-  const app = await start();
-  const followUp = await refreshOfDeletedFile(app);
+  const { app, runId: followUp } = await refreshOfLostIntranetPage();
   const text = '# What Marmalade gets\n\n## SUMMARY\n\nThe array is tidal [F1].';
   doubles.script((call) => (stepOf(call) === 'write' ? { text } : undefined));
-  const next = await app.ask({ query: 'How do tidal arrays work?', followUp, search: ['firecrawl'] });
+  const next = await app.ask({ query: 'How do tidal arrays work?', followUp, search: ['firecrawl'], maxAgeDays: 0 });
   await app.runs.forget(followUp, LOCAL_CALLER);
   const refreshed = await refresh(app, next.runId);
   expect(refreshed.report).toContain('Marmalade');

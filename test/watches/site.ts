@@ -9,7 +9,7 @@ export const fareOf = (crowns: number) =>
 
 /** A page to watch at any path, and a webhook that gives `hookStatuses` in turn and then 200. */
 export async function startSite() {
-  const state = { fare: 36, pageStatus: 200, hookStatuses: [] as number[] };
+  const state = { fare: 36, text: '', pageStatus: 200, hookStatuses: [] as number[] };
   const posts: { path: string; key: string; body: any }[] = [];
   const server = createServer(async (request, response) => {
     if (request.method === 'POST') {
@@ -18,7 +18,9 @@ export async function startSite() {
       return response.writeHead(state.hookStatuses.shift() ?? 200, { location: '/elsewhere' }).end();
     }
     const status = request.url === '/robots.txt' ? 404 : state.pageStatus;
-    response.writeHead(status, { 'content-type': 'text/plain' }).end(status === 200 ? fareOf(state.fare) : 'No.');
+    response
+      .writeHead(status, { 'content-type': 'text/plain' })
+      .end(status === 200 ? state.text || fareOf(state.fare) : 'No.');
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
