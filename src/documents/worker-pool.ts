@@ -8,6 +8,7 @@ import { packagePath } from '../domain/package-info.ts';
 import type { Image } from '../domain/pages.ts';
 import type { Content, NamedDocument } from './document.ts';
 import type { Kind } from './formats.ts';
+import { collectGarbage } from './garbage.ts';
 import { MB, unreadable } from './limits.ts';
 
 export interface ParseJob {
@@ -21,20 +22,34 @@ export interface DrawJob {
 export type Reply<T> = { result: T } | { error: Notice };
 
 const DEADLINE_SECONDS = 120;
-const HEAP_MB = 2048;
 const IDLE_MS = 3000;
-/** Larger documents are parsed one at a time, by a thread that then ends and so gives its memory back. */
 const LARGE_BYTES = 10 * MB;
 
-const limit = pLimit(Math.min(availableParallelism(), 4));
+/**
+ * A document is large by its size, or once it has overflowed an ordinary thread's heap. Large ones take turns, each in
+ * a thread that then ends and so gives its memory back.
+ */
+type Size = 'ordinary' | 'large';
+
+const ALONE = { threads: Math.min(availableParallelism(), 4), heapMb: { ordinary: 512, large: 2048 } };
+const ON_A_SERVER = { threads: 2, heapMb: { ordinary: 128, large: 256 } };
+
+let { heapMb } = ALONE;
+let isSparing = false;
+const limit = pLimit(ALONE.threads);
 const inTurn = pLimit(1);
 /** Each idle thread, with the timer that ends it. */
 const idle = new Map<Worker, NodeJS.Timeout>();
 
-const isLarge = (job: ParseJob | DrawJob): boolean => 'kind' in job && job.document.bytes.length > LARGE_BYTES;
+/** From now on this process parses within the memory that a server can spare for one caller's file. */
+export function parseSparingly(): void {
+  heapMb = ON_A_SERVER.heapMb;
+  isSparing = true;
+  limit.concurrency = ON_A_SERVER.threads;
+}
 
-function startWorker(): Worker {
-  const options = { execArgv: [], resourceLimits: { maxOldGenerationSizeMb: HEAP_MB, stackSizeMb: 16 } };
+function startWorker(size: Size): Worker {
+  const options = { execArgv: [], resourceLimits: { maxOldGenerationSizeMb: heapMb[size], stackSizeMb: 16 } };
   if (!import.meta.url.endsWith('.ts')) return new Worker(packagePath('dist', 'parse-worker.js'), options);
   // Run from source, a thread does not inherit its parent's TypeScript loader.
   const entry = JSON.stringify(new URL('worker.ts', import.meta.url));
@@ -43,7 +58,7 @@ function startWorker(): Worker {
 }
 
 function takeWorker(): Worker {
-  const [worker = startWorker()] = idle.keys();
+  const [worker = startWorker('ordinary')] = idle.keys();
   clearTimeout(idle.get(worker));
   idle.delete(worker);
   worker.ref();
@@ -59,29 +74,33 @@ function release(worker: Worker): void {
   idle.set(worker, setTimeout(end, IDLE_MS).unref());
 }
 
-async function ask<T>(job: ParseJob | DrawJob): Promise<Reply<T>> {
-  const worker = takeWorker();
+const overrun = ({ document }: ParseJob | DrawJob, spent: string): ResearchError =>
+  unreadable(document.name, 'too-large', `needs more than ${spent} to parse. Split it, or save it as text.`);
+
+/** Undefined when the thread ran out of memory. */
+async function ask<T>(job: ParseJob | DrawJob, size: Size): Promise<Reply<T> | undefined> {
+  if (size === 'large' && isSparing) collectGarbage();
+  const worker = size === 'large' ? startWorker(size) : takeWorker();
   const deadline = AbortSignal.timeout(DEADLINE_SECONDS * 1000);
   try {
     worker.postMessage(job);
     const [reply] = await once(worker, 'message', { signal: deadline });
-    if (isLarge(job)) await worker.terminate();
+    if (size === 'large' || !reply) await worker.terminate();
     else release(worker);
     return reply;
   } catch (error) {
     await worker.terminate();
-    if (!deadline.aborted && (error as NodeJS.ErrnoException).code !== 'ERR_WORKER_OUT_OF_MEMORY') throw error;
-    const spent = deadline.aborted ? `${DEADLINE_SECONDS} seconds` : `${HEAP_MB} MB of memory`;
-    throw unreadable(
-      job.document.name,
-      'too-large',
-      `needs more than ${spent} to parse. Split it, or save it as text.`,
-    );
+    if (deadline.aborted) throw overrun(job, `${DEADLINE_SECONDS} seconds`);
+    if ((error as NodeJS.ErrnoException).code !== 'ERR_WORKER_OUT_OF_MEMORY') throw error;
+    return undefined;
   }
 }
 
 async function inWorker<T>(job: ParseJob | DrawJob): Promise<T> {
-  const reply = await (isLarge(job) ? inTurn(() => limit(ask<T>, job)) : limit(ask<T>, job));
+  const isLarge = 'kind' in job && job.document.bytes.length > LARGE_BYTES;
+  const early = isLarge ? undefined : await limit(ask<T>, job, 'ordinary');
+  const reply = early ?? (await inTurn(() => limit(ask<T>, job, 'large')));
+  if (!reply) throw overrun(job, `${heapMb.large} MB of memory`);
   if ('error' in reply) throw new ResearchError('failed', reply.error.code, reply.error.message);
   return reply.result;
 }

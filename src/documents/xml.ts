@@ -14,7 +14,7 @@ export type Take = (element: Xml, ancestors: Xml[]) => boolean;
 
 const localName = (name: string): string => name.slice(name.indexOf(':') + 1);
 
-export function parseXml(text: string, take?: Take): Xml {
+export function parseXml(pieces: Iterable<string>, take?: Take): Xml {
   const open: Xml[] = [{ name: '', attributes: {}, children: [] }];
   const parser = new Parser(
     {
@@ -35,7 +35,7 @@ export function parseXml(text: string, take?: Take): Xml {
     },
     { xmlMode: true },
   );
-  parser.write(text);
+  for (const piece of pieces) parser.write(piece);
   const [root] = childrenOf(open[0]);
   if (!root) throw new Error('its XML is cut short');
   return root;

@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import type { App } from '../app.ts';
+import { parseSparingly } from '../documents/worker-pool.ts';
 import { messageOf, usageError } from '../domain/errors.ts';
 import { assertSafeSettings } from './guards.ts';
 import { createRoutes } from './routes.ts';
@@ -16,6 +17,7 @@ const KEEP_ALIVE_MS = 65_000;
 export async function serve(app: App): Promise<{ url: string; close(): Promise<void> }> {
   const { host, port } = app.settings.http;
   assertSafeSettings(app.settings.http);
+  parseSparingly();
   const { routes, endWaits, closeStreams } = createRoutes(app);
   // The providers' SDKs share this process, and must keep Node's own Request and Response.
   const listener = getRequestListener(routes.fetch, { overrideGlobalObjects: false });

@@ -37,7 +37,7 @@ function readPages(pdf: OpenPdf, limit: number, keepLinks: boolean) {
 
 export async function readPdf(document: NamedDocument): Promise<Content> {
   const { name, url, keepLinks = false } = document;
-  const intact = isIntact(document);
+  const intact = await isIntact(document);
   const limit = isUrl(url) ? MAX_PAGES.web : MAX_PAGES.own;
   const { pages, cut, title, created, xfaOnly } = await withPdf(document, (pdf) => readPages(pdf, limit, keepLinks));
   const numbersOf = (...states: PdfPage['state'][]): number[] =>

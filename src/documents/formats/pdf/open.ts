@@ -1,5 +1,5 @@
 // Opens a PDF, or names the reason why it cannot be opened.
-import { inflateSync } from 'node:zlib';
+import { createInflate } from 'node:zlib';
 import { messageOf } from '../../../domain/errors.ts';
 import { bufferOf, type NamedDocument } from '../../document.ts';
 import { corrupt, encrypted, MB, unpacksTooFar, unreadable } from '../../limits.ts';
@@ -21,7 +21,7 @@ let started: Promise<Pdfium> | undefined;
  * Whether the file has its end and its streams unpack, for PDFium reads what it can of a damaged one and says nothing.
  * It also unpacks a stream whole, so a file that unpacks too far is refused here. Images stay packed and do not count.
  */
-export function isIntact({ bytes, name }: NamedDocument): boolean {
+export async function isIntact({ bytes, name }: NamedDocument): Promise<boolean> {
   const file = bufferOf(bytes);
   let room = MAX_UNPACKED_BYTES;
   let unpacks = true;
@@ -34,13 +34,17 @@ export function isIntact({ bytes, name }: NamedDocument): boolean {
     if (!/\/Filter[\s[]*\/FlateDecode.*>>\s*$/s.test(dictionary) || /\/Subtype\s*\/Image/.test(dictionary)) continue;
     const start = at + (/^stream *\r?\n?/.exec(file.toString('latin1', at, at + 12))?.[0].length ?? 0);
     try {
-      room -= inflateSync(file.subarray(start), { maxOutputLength: Math.max(room, 1) }).length;
+      // Only counted: held whole, a stream would take twice its size.
+      for await (const piece of createInflate().end(file.subarray(start))) {
+        room -= piece.length;
+        if (room < 0) break;
+      }
     } catch (error) {
-      if (error instanceof RangeError) throw unpacksTooFar(name, MAX_UNPACKED_BYTES);
       // Some programs write an empty stream, or leave out the checksum of a sound one.
       const isEmpty = /^\s*endstream/.test(file.toString('latin1', start, start + 12));
       if (!isEmpty && messageOf(error) !== 'incorrect data check') unpacks = false;
     }
+    if (room < 0) throw unpacksTooFar(name, MAX_UNPACKED_BYTES);
   }
   return file.includes('%%EOF') && (unpacks || file.includes('/Encrypt'));
 }
