@@ -5,6 +5,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import { messageOf, type Notice, noticeOf, type ResearchError, usageError } from '../domain/errors.ts';
 import type { Page } from '../domain/pages.ts';
 import type { Attachment } from '../domain/request.ts';
+import { giveWay } from '../text/slices.ts';
 import { cleanText } from '../text/text.ts';
 import type { NamedDocument } from './document.ts';
 import { kindOfName } from './formats.ts';
@@ -95,6 +96,7 @@ export function attachmentInput({ name, base64 }: Attachment): Input {
   const size = Math.floor(digits.length * 0.75);
   const load = async (): Promise<NamedDocument> => {
     if (size > MAX_DOCUMENT_BYTES) throw tooLarge(name);
+    await giveWay(size);
     return { bytes: Buffer.from(digits, 'base64'), url, name };
   };
   return { url, name, size, found: false, load };

@@ -6,6 +6,8 @@ import type { Scope } from '../domain/knowledge.ts';
 import { normalUrl } from '../domain/normal-url.ts';
 import type { Page, StoredPage } from '../domain/pages.ts';
 import type { Logger } from '../domain/providers.ts';
+import { sum } from '../domain/usage.ts';
+import { giveWay } from '../text/slices.ts';
 import { cleanText } from '../text/text.ts';
 import { indexPages } from './index/indexing.ts';
 import { dropOutdatedIndex } from './index/outdated.ts';
@@ -48,6 +50,7 @@ function selectPages(db: Queries, condition: SQL | undefined): Promise<(PageRow 
 }
 
 async function saveBatch(db: NodePgDatabase, list: NewPage[], owner: string | null): Promise<StoredPage[]> {
+  await giveWay(sum(list.map(({ text }) => text.length)));
   const versions = list.map((page) => ({
     ...page,
     url: cleanText(page.url),

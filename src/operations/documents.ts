@@ -9,6 +9,8 @@ import type { Image, Page, ReadPage } from '../domain/pages.ts';
 import type { CallContext, PageReader } from '../domain/providers.ts';
 import type { Attachment } from '../domain/request.ts';
 import type { Caller, OnCount } from '../domain/service.ts';
+import { sum } from '../domain/usage.ts';
+import { giveWay } from '../text/slices.ts';
 import { type FileStore, type PageRef, storeFiles } from './store-files.ts';
 
 type Tools = FileStore & { reader: PageReader };
@@ -47,6 +49,11 @@ async function filesIn(sources: string[], caller: Caller, canSee: boolean, conte
   return [...inputs.values()];
 }
 
+async function attached(attachments: Attachment[]): Promise<Input[]> {
+  await giveWay(sum(attachments.map(({ base64 }) => base64.length)));
+  return attachments.map(attachmentInput);
+}
+
 /** Stores a run's files and attachments. Its URLs are left to the run. With `keepImages`, images are not transcribed. */
 export async function storeInputs(
   request: { from: string[]; attachments: Attachment[]; caller: Caller; keepImages?: boolean; onCount?: OnCount },
@@ -55,7 +62,7 @@ export async function storeInputs(
   const { from, attachments, caller, keepImages = false, onCount } = request;
   const context = collectingWarnings(tools.context);
   const files = await filesIn(from, caller, keepImages || tools.model !== null, context);
-  const inputs = [...files, ...attachments.map(attachmentInput)];
+  const inputs = [...files, ...(await attached(attachments))];
   const { pages, images } = await storeFiles(
     { inputs, owner: caller.owner, keepImages, onCount },
     { ...tools, context },
@@ -84,10 +91,7 @@ export async function addDocuments(
   const { sources, attachments = [], embed, caller, onCount } = request;
   const context = collectingWarnings(tools.context);
   const urls = [...new Set(sources.filter(isUrl))];
-  const inputs = [
-    ...(await filesIn(sources, caller, tools.model !== null, context)),
-    ...attachments.map(attachmentInput),
-  ];
+  const inputs = [...(await filesIn(sources, caller, tools.model !== null, context)), ...(await attached(attachments))];
   const total = inputs.length + urls.length;
   const files = await storeFiles(
     { inputs, owner: caller.owner, keepImages: false, onCount: (done) => onCount?.(done, total) },

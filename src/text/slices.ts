@@ -1,8 +1,17 @@
 // Long work on the main thread is done in slices, so that a server goes on answering beside it.
-import { setImmediate } from 'node:timers/promises';
+import { setImmediate, setTimeout } from 'node:timers/promises';
 
 /** A request needs several turns of the event loop, and each may wait for a slice. */
 const SLICE_MS = 5;
+
+/** One pass over this many bytes or characters takes longer than a slice. */
+const LONG_PASS = 4_000_000;
+const GIVE_WAY_MS = 20;
+
+/** Await it before a pass that cannot be sliced: waiting requests are then answered between two such passes. */
+export async function giveWay(length: number): Promise<void> {
+  if (length > LONG_PASS) await setTimeout(GIVE_WAY_MS);
+}
 
 /** Work that yields wherever it may be interrupted. */
 export type Steps<Result> = Generator<void, Result>;

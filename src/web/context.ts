@@ -1,6 +1,8 @@
+import { text } from 'node:stream/consumers';
 import type { Context } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import type { Caller } from '../domain/service.ts';
+import { giveWay } from '../text/slices.ts';
 
 export interface WebEnv {
   Variables: {
@@ -23,10 +25,15 @@ export const isRest = (c: WebContext): boolean => c.req.path.startsWith('/api/')
 /** These paths take no cookie, which is what makes it safe to open them to other sites. */
 export const isForPrograms = (c: WebContext): boolean => c.req.path === MCP_PATH || isRest(c);
 
-export const bodyText = (c: WebContext): Promise<string> =>
-  c.req.raw.text().catch((cause: unknown) => {
+/** Decoded as it arrives: `text()` would hold the bytes twice, and then decode them all in one go. */
+export async function bodyText(c: WebContext): Promise<string> {
+  const { body } = c.req.raw;
+  const whole = await (body ? text(body) : Promise.resolve('')).catch((cause: unknown) => {
     throw new HTTPException(400, { message: 'The request could not be read. Send it again.', cause });
   });
+  await giveWay(whole.length);
+  return whole;
+}
 
 /** A person in a browser gets pages and redirects. Programs get JSON and status codes. */
 export const wantsPage = (c: WebContext): boolean =>

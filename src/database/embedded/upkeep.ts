@@ -1,6 +1,8 @@
 import type { Engine } from './engine.ts';
 
 const CHECKPOINT_BYTES = 64 * 2 ** 20;
+/** A growing table is always due, and clients wait for each vacuum. So a rest follows, many times as long as it took. */
+const REST = { times: 50, mostMs: 30_000 };
 
 const WAL_SINCE_CHECKPOINT = `
   select (pg_current_wal_insert_lsn() - redo_lsn)::float8 as bytes, pg_stat_force_next_flush()
@@ -17,13 +19,23 @@ const MOST_OVERDUE_TABLE = `
   limit 1`;
 
 /**
- * One short step of the work that a server's background processes do, since PGlite has none.
- * Resolves to true when there may be more.
+ * Gives one short step of the work that a server's background processes do, since PGlite has none.
+ * It resolves to true when there may be more.
  */
-export async function maintain(engine: Engine): Promise<boolean> {
-  const [wal] = await engine.query<{ bytes: number }>(WAL_SINCE_CHECKPOINT);
-  if (wal && wal.bytes >= CHECKPOINT_BYTES) await engine.query('CHECKPOINT');
-  const [table] = await engine.query<{ name: string }>(MOST_OVERDUE_TABLE);
-  if (table) await engine.query(`VACUUM (ANALYZE) ${table.name}`);
-  return table !== undefined;
+export function upkeepOf(engine: Engine): () => Promise<boolean> {
+  let restsUntil = 0;
+  return async () => {
+    const [wal] = await engine.query<{ bytes: number }>(WAL_SINCE_CHECKPOINT);
+    if (wal && wal.bytes >= CHECKPOINT_BYTES) {
+      await engine.query('CHECKPOINT');
+      return true;
+    }
+    const began = performance.now();
+    if (began < restsUntil) return true;
+    const [table] = await engine.query<{ name: string }>(MOST_OVERDUE_TABLE);
+    if (!table) return false;
+    await engine.query(`VACUUM (ANALYZE) ${table.name}`);
+    restsUntil = began + Math.min((performance.now() - began) * REST.times, REST.mostMs);
+    return true;
+  };
 }

@@ -7,7 +7,7 @@ import { ensureDataFolder } from './data-folder.ts';
 import type { Layout } from './layout.ts';
 import { Pooler } from './pooler.ts';
 import { Session } from './session.ts';
-import { maintain } from './upkeep.ts';
+import { upkeepOf } from './upkeep.ts';
 
 export interface HostOptions {
   layout: Layout;
@@ -66,6 +66,7 @@ async function start(): Promise<Pooler> {
     });
   }
 
+  const maintain = upkeepOf(engine);
   let maintainedAtTurn = 0;
   parentPort?.on('message', stop);
   parentPort?.postMessage('alive');
@@ -76,7 +77,7 @@ async function start(): Promise<Pooler> {
     if (idle || (SOCKET_IS_FILE && !existsSync(layout.socket))) return stop();
     if (maintainedAtTurn === ready.turns) return;
     maintainedAtTurn = ready.turns;
-    const more = await ready.betweenTransactions(() => maintain(engine)).catch(report);
+    const more = await ready.betweenTransactions(maintain).catch(report);
     if (more) maintainedAtTurn = -1;
   }, TICK_MS);
   return ready;

@@ -14,7 +14,9 @@ import { dropOutdatedIndex } from './outdated.ts';
 import { addPostings, removePostings, shelfOf } from './postings.ts';
 
 /** Characters indexed in one transaction. A passage also counts for its row. */
-const BATCH_CHARACTERS = 500_000;
+const BATCH_CHARACTERS = 200_000;
+/** Each distinct term is a row to write, and a table of figures has many. The embedded database answers nobody meanwhile. */
+const BATCH_TERMS = 2500;
 const ROW_CHARACTERS = 200;
 const REMOVAL_BATCH = 1000;
 
@@ -30,6 +32,7 @@ export const splitTerms = (stored: string): string[] => (stored ? stored.split('
 /** In batches for one transaction each. It pauses often, so that a server goes on answering beside a large page. */
 async function* passagesOf(list: StoredPage[]): AsyncGenerator<Passage[]> {
   let [batch, weight] = [[] as Passage[], 0];
+  const distinct = new Set<string>();
   const pause = slicer();
   for (const page of list) {
     await readAhead(page);
@@ -39,11 +42,14 @@ async function* passagesOf(list: StoredPage[]): AsyncGenerator<Passage[]> {
     for (const { start, end } of splitPassages(page.text, page.format)) {
       const text = page.text.slice(start, end);
       const above = new Set([...titleTerms, ...keysOf(headingPathAt(page.text, page.format, start).join('\n'))]);
-      batch.push({ pageId: page.id, start, text, terms: [...above, ...keysOf(text)] });
+      const terms = [...above, ...keysOf(text)];
+      batch.push({ pageId: page.id, start, text, terms });
+      for (const term of terms) distinct.add(term);
       weight += text.length + ROW_CHARACTERS;
-      if (weight >= BATCH_CHARACTERS) {
+      if (weight >= BATCH_CHARACTERS || distinct.size >= BATCH_TERMS) {
         yield batch;
         [batch, weight] = [[], 0];
+        distinct.clear();
       }
       await pause();
     }
