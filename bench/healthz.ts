@@ -1,13 +1,18 @@
 // How long /healthz takes, and how much memory `serve` holds, beside the worst requests that it permits.
 //   npm run bench:healthz -- [part of a case's name]
-import { execFileSync, spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { promisify } from 'node:util';
+import { deflateSync } from 'node:zlib';
 import { request } from 'undici';
 import { packagePath } from '../src/domain/package-info.ts';
 import { sum } from '../src/domain/usage.ts';
+import { docxOf, xlsxOf } from '../test/documents/office.ts';
+import { pdfOf, typed } from '../test/documents/support.ts';
 import { freshDatabase } from '../test/support/database.ts';
 import { generateWeb, startDoubles } from '../test/support/doubles/index.ts';
 import { percentile } from './figures.ts';
+import { ledgerOf } from './ledger.ts';
 import { addressOf } from './server-address.ts';
 
 const GOAL = { p95Ms: 200, megabytes: 1024 };
@@ -16,6 +21,8 @@ const PROBE_MS = 50;
 const LEAST_PROBES = 100;
 const MEMORY_MS = 500;
 const MARKDOWN_CHARACTERS = 990_000;
+const INVOICE = 'What is the amount of invoice INV-199998?';
+const MB = 2 ** 20;
 
 const filled = (unit: string, length = MARKDOWN_CHARACTERS): string => unit.repeat(Math.floor(length / unit.length));
 const { pages } = generateWeb({ pageCount: 400 });
@@ -25,11 +32,11 @@ const exporting = (markdown: string, format: string): [string, object] => [
   'export-report',
   { markdown, outputPath: `report.${format}` },
 ];
-const attaching = (name: string, text: string): [string, object] => [
+const attaching = (name: string, content: string | Buffer, query = 'What is the price?'): [string, object] => [
   'deep-research',
   {
-    query: 'What is the price?',
-    attachments: [{ name, base64: Buffer.from(text).toString('base64') }],
+    query,
+    attachments: [{ name, base64: Buffer.from(content).toString('base64') }],
     waitSeconds: 600,
   },
 ];
@@ -45,7 +52,25 @@ const CASES: Record<string, () => [string, object]> = {
   'export a long report to PDF': () => exporting(prose.slice(0, 150_000), 'pdf'),
   'attach 500 KB of nested HTML': () =>
     attaching('page.html', `<html><body>${filled('<div><p>It has a price. ', 500_000)}`),
-  'attach 45 MB of Markdown': () => attaching('book.md', filled(prose, 45 * 2 ** 20)),
+  'attach an XLSX of 100,000 rows': () => attaching('ledger.xlsx', xlsxOf(ledgerOf(100_000)), INVOICE),
+  'attach a CSV of 100,000 rows': () => attaching('ledger.csv', ledgerOf(100_000).join('\n'), INVOICE),
+  'attach a DOCX that unpacks to 49 MB': () =>
+    attaching(
+      'lease.docx',
+      docxOf(filled(`<w:p>${'<w:r><w:rPr><w:b/></w:rPr><w:t>price </w:t></w:r>'.repeat(40)}</w:p>`, 49 * MB)),
+    ),
+  'attach an XLSX that unpacks to 245 MB': () =>
+    attaching('prices.xlsx', xlsxOf(Array(25_000).fill(['Price', 5, filled('<c s="0" t="n"></c>', 10_240)]))),
+  'attach a PDF that unpacks to 245 MB': () =>
+    attaching(
+      'prices.pdf',
+      pdfOf([deflateSync(typed(['It has a price.']).padEnd(245 * MB))], { filter: '/Filter/FlateDecode' }),
+    ),
+  'attach a PDF of 10 million shapes': () =>
+    attaching('map.pdf', pdfOf([deflateSync('1 1 9 9 re f\n'.repeat(10e6))], { filter: '/Filter/FlateDecode' })),
+  'attach 45 MB of HTML': () =>
+    attaching('book.html', `<html><body>${filled('<p>It has a <b>price</b>.</p>', 45 * MB)}`),
+  'attach 45 MB of Markdown': () => attaching('book.md', filled(prose, 45 * MB)),
 };
 
 const [doubles, database] = await Promise.all([startDoubles(), freshDatabase()]);
@@ -63,8 +88,8 @@ const server = spawn(process.execPath, [packagePath('dist/cli.js'), 'serve', '--
 const url = await addressOf(server);
 
 /** Of the server and the processes that it started. The database is not among them. */
-function megabytesHeld(): number {
-  const processes = execFileSync('ps', ['-A', '-o', 'pid=,ppid=,rss='], { encoding: 'utf8' }).trim().split('\n');
+async function megabytesHeld(): Promise<number> {
+  const processes = (await promisify(execFile)('ps', ['-A', '-o', 'pid=,ppid=,rss='])).stdout.trim().split('\n');
   const rows = processes.map((line) => line.trim().split(/\s+/).map(Number));
   return (
     sum(rows.map(([pid, parent, kilobytes = 0]) => (pid === server.pid || parent === server.pid ? kilobytes : 0))) /
@@ -86,7 +111,7 @@ async function measure([name, input]: [string, object]) {
   // Encoded now, or the probes would time this process's own work.
   const body = Buffer.from(JSON.stringify(call));
   const probes: Promise<number>[] = [];
-  let megabytes = megabytesHeld();
+  const memory = [megabytesHeld()];
   async function probe(): Promise<number> {
     const sent = performance.now();
     await (await request(`${url}/healthz`)).body.dump();
@@ -95,9 +120,7 @@ async function measure([name, input]: [string, object]) {
   // Probes go out on a clock, not one after another, so a stall counts for as long as it lasts.
   const timers = [
     setInterval(() => probes.push(probe()), PROBE_MS),
-    setInterval(() => {
-      megabytes = Math.max(megabytes, megabytesHeld());
-    }, MEMORY_MS),
+    setInterval(() => memory.push(megabytesHeld()), MEMORY_MS),
   ];
   const started = performance.now();
   const outcome = await callTool(body);
@@ -110,7 +133,7 @@ async function measure([name, input]: [string, object]) {
     probes: times.length,
     p95Ms: percentile(times, 0.95),
     longestMs: Math.max(...times),
-    megabytes: Math.round(megabytes),
+    megabytes: Math.round(Math.max(...(await Promise.all(memory)))),
     outcome,
   };
 }
@@ -118,7 +141,9 @@ async function measure([name, input]: [string, object]) {
 try {
   const results: Record<string, Awaited<ReturnType<typeof measure>>> = {};
   for (const [name, make] of Object.entries(CASES)) {
-    if (name.includes(process.argv[2] ?? '')) results[name] = await measure(make());
+    if (!name.includes(process.argv[2] ?? '')) continue;
+    console.error(name);
+    results[name] = await measure(make());
   }
   console.table(results);
   const missed = Object.values(results).some(

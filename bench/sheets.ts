@@ -6,28 +6,14 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { xlsxOf } from '../test/documents/office.ts';
-
-const HEADER = ['Invoice', 'Customer', 'Port', 'Cargo', 'Day', 'Tonnes', 'Amount', 'Remark'];
-const PORTS = ['Marstal', 'Bergen', 'Leith', 'Vigo', 'Gdynia', 'Cork', 'Turku'];
-const CARGOES = ['timber', 'grain', 'salt', 'steel coil', 'frozen fish'];
-
-const rowOf = (i: number): (string | number)[] => [
-  `INV-${100_000 + i}`,
-  `Customer ${i % 4000}`,
-  PORTS[i % PORTS.length] ?? '',
-  CARGOES[i % CARGOES.length] ?? '',
-  new Date(Date.UTC(2020, 0, i % 1500)).toISOString().slice(0, 10),
-  (i * 37) % 9000,
-  ((i * 7919) % 1_000_000) / 100,
-  i % 3 ? 'Paid in full on arrival' : 'Held for inspection',
-];
+import { ledgerOf } from './ledger.ts';
 
 const most = Number(process.argv[2] ?? 100_000);
 const scratch = mkdtempSync(join(tmpdir(), 'bench-sheets-'));
 try {
   for (const type of ['xlsx', 'csv']) {
     for (const count of [most / 10, most]) {
-      const rows = [HEADER, ...Array.from({ length: count }, (_, i) => rowOf(i))];
+      const rows = ledgerOf(count);
       const folder = join(scratch, `${type}-${count}`);
       mkdirSync(folder);
       writeFileSync(join(folder, `ledger.${type}`), type === 'csv' ? rows.join('\n') : xlsxOf(rows));
