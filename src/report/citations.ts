@@ -5,6 +5,7 @@ import { sentenceEnds } from '../text/sentences.ts';
 import { cleanText } from '../text/text.ts';
 import { parseMarkdown } from './export/markdown.ts';
 import { flatten, type Line, type Listed, type Mark } from './flatten.ts';
+import { isOwnNote } from './own-notes.ts';
 import { type CitedSource, foldedWords, SOURCES_TITLE, splitSources, type Work } from './source-list.ts';
 
 export interface CitedClaim {
@@ -135,6 +136,8 @@ export function claimsIn(markdown: string): { cited: CitedClaim[]; uncited: stri
       : { address: null, marker: `[${key}]`, ...(sources.get(key) ?? sources.get(key.replace('^', ''))) };
   return {
     cited: found.filter(isCited).map(({ marks, ...claim }) => ({ ...claim, sources: marks.map(resolve) })),
-    uncited: found.flatMap((one) => (!isCited(one) && /[.!。！]["”)]?$/.test(one.text) ? one.text : [])),
+    uncited: found.flatMap((one) =>
+      !isCited(one) && /[.!。！]["”)]?$/.test(one.text) && !isOwnNote(one.text) ? one.text : [],
+    ),
   };
 }

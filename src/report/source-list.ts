@@ -32,7 +32,7 @@ export interface SplitReport {
 }
 
 export const SOURCES_TITLE =
-  /^[\d.\s]*(?:(?:key |main |list of )?(?:sources?|references?|citations?|footnotes|endnotes)(?: (?:and|&) \w+| used| cited| consulted)?|works cited|bibliography|further reading|quellen|fuentes|referencias|références|fontes|nguồn|tài liệu tham khảo|источники|参考(?:文献|资料)?|来源|出典)\s*[:：]?$/i;
+  /^[\d.\s]*(?:(?:key |main |list of )?(?:sources?|references?|citations?|footnotes|endnotes)(?: (?:and|&) \w+| used| cited| consulted)?|works cited|bibliography|further reading|quellen|fuentes|referencias|références|fontes|fonti|nguồn|tài liệu tham khảo|источники|参考(?:文献|资料)?|来源|出典)\s*[:：]?$/i;
 const NUMBERED_ENTRY = /^\W{0,3}?(?:[[【]\^?(\d{1,3})[\]】]|(\d{1,3})[.)|])/;
 const FILE_NAME = /(?:^|[\s:])((?:\.{0,2}\/)?[\w./-]+\.(?:txt|md|pdf|docx?|rtf|html?|csv|json))(?=[\s.,;]|$)/i;
 const DOI = /\b10\.\d{4,9}\/[^\s"<>]*[^\s"<>.,;)]/;

@@ -199,6 +199,12 @@ const TRANSLATIONS: Record<string, Partial<Labels>> = {
   },
 };
 
+/** English, and each language that is here. */
+export const KNOWN_LABELS: Labels[] = [{}, ...Object.values(TRANSLATIONS)].map((own) => ({
+  ...ENGLISH_LABELS,
+  ...own,
+}));
+
 /** Shorter text is too often taken for another language. */
 const SHORTEST_TOLD_APART = 200;
 

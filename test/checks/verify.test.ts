@@ -8,6 +8,7 @@ import type { LanguageModel } from '../../src/domain/providers.ts';
 import { pageAddress } from '../../src/operations/cited-pages.ts';
 import { keptAnswers } from '../../src/operations/kept-answers.ts';
 import { auditReport } from '../../src/operations/verify.ts';
+import { ENGLISH_LABELS } from '../../src/report/labels.ts';
 import { page } from '../knowledge/support.ts';
 import { silentLog } from '../support/database.ts';
 
@@ -52,6 +53,19 @@ test("a paragraph's sole citation at its end covers it, and other uncited senten
 test('in our own reports, a sentence without a footnote is not given one', async () => {
   const { verdicts } = await audit(`Visit in spring. ${FACT}[^1]\n\n[^1]: “${FACT}” — [Dam](${DAM}), Lindau dam`);
   expect(verdicts).toEqual(['supported']);
+});
+
+test.each([
+  ['English', "A sentence without a footnote is the writer's own reasoning.", 'Confidence: low.'],
+  ['German', 'Sätze ohne Fußnote sind eigene Überlegungen des Verfassers.', 'Verlässlichkeit: gering.'],
+])('the notes that code puts into a report in %s are not counted as uncited', async (_language, legend, confidence) => {
+  const notes = `> ${ENGLISH_LABELS.unjudged}\n\n*${legend}*\n\n*${confidence} ${ENGLISH_LABELS.confidenceMeans}*`;
+  const { warnings } = await audit(
+    `${notes}\n\n${FACT}[^1] Confidence in it is low.\n\n[^1]: “${FACT}” — [Dam](${DAM})`,
+  );
+  expect(warnings).toEqual([
+    { code: 'not-cited', message: expect.stringContaining('1, such as “Confidence in it is low.”') },
+  ]);
 });
 
 const LIST = `\n\n1. Dam. ${DAM}\n2. Port. ${PORT}`;
