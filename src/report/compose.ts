@@ -8,8 +8,8 @@ import { type Changes, changeList, statedClaim } from './changes.ts';
 import { blocks, bullets, codeBlock, inert, literal, markers, under } from './inline.ts';
 import { CLOSING_HEADINGS, ENGLISH_LABELS, filled, type Labels } from './labels.ts';
 import { sourceLink } from './links.ts';
-import { listQuotes, markdownTable, type Quoted, rowsInTable } from './quotes.ts';
-import { dollars, isDigest } from './status-text.ts';
+import { listQuotes, markdownTable, type Quoted, rowsAsWords, rowsInTable } from './quotes.ts';
+import { describeCost, isDigest } from './status-text.ts';
 import { blocksIn, idsIn, statementsOf } from './structure.ts';
 
 export interface OpenQuestion {
@@ -56,9 +56,9 @@ export function citedIds(markdown: string): number[] {
   return [...new Set(found.flatMap(([, , id]) => (id ? Number(id) : [])))];
 }
 
-export const spendFacts = ({ costUsd, totalTokens }: Usage, labels = ENGLISH_LABELS): string[] => [
-  filled(labels.tokens, totalTokens.toLocaleString('en')),
-  costUsd === null ? labels.costUnknown : dollars(costUsd),
+export const spendFacts = (usage: Usage, labels = ENGLISH_LABELS): string[] => [
+  filled(labels.tokens, usage.totalTokens.toLocaleString('en')),
+  describeCost(usage, labels.costUnknown),
 ];
 
 function factsLine({ date, sources, qualityThreshold, usage, labels }: ReportFrame, usedCount: number): string {
@@ -220,8 +220,12 @@ export function composeReport(content: ReportContent): string {
       render(body),
     );
   });
-  const side = (learning: Learning): string =>
-    `${statedClaim(learning)} (${sourceLink(sourceOf(learning))}, ${labels[sourceOf(learning).tier].toLowerCase()})`;
+  const said = (learning: Quoted): string =>
+    learning.form === 'rows' && learning.claim.includes('|')
+      ? `${literal(rowsAsWords(learning))}${markers([learning.id])}`
+      : statedClaim(learning);
+  const side = (learning: Quoted): string =>
+    `${said(learning)} (${sourceLink(sourceOf(learning))}, ${labels[sourceOf(learning).tier].toLowerCase()})`;
   const disputes = disputesToShow(content).map((pair) => lookUp(pair).map(side));
   const disputeTable =
     disputes.length > 0 ? markdownTable([[labels.oneSource, labels.anotherSource], ...disputes]) : '';

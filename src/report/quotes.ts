@@ -1,18 +1,50 @@
 // A quote as its reader needs it: rows under their header and unit, code with its lines.
 import type { Learning } from '../domain/result.ts';
 import { type QuoteForm, readContext } from '../text/context.ts';
+import { plainText } from '../text/text.ts';
 import { codeBlock, inert, literal, markers } from './inline.ts';
 
 export type Quoted = Learning & { form: QuoteForm };
 
 const IS_RULE = /^[-:|+\s]*$/;
 
-const cellsOf = (row: string): string[] =>
+const NUMBERING = /^(?:Row|Line)$/;
+
+const cellsOf = (row: string, shown = inert): string[] =>
   row
     .trim()
     .replace(/^\||(?<!\\)\|$/g, '')
     .split(/(?<!\\)\|/)
-    .map(inert);
+    .map((cell) => shown(cell));
+
+/** Header rows, as one name for each column. */
+function headerOf(rows: string[], shown = inert): string[] {
+  const [top = [], ...below] = rows.map((row) => cellsOf(row, shown));
+  return top.map((cell, at) => [...new Set([cell, ...below.map((row) => row[at])])].join(' ').trim());
+}
+
+/** Quoted rows as plain words, for where no table can stand: `Rent: $900 (2024); $950 (2025)`. */
+export function rowsAsWords({ quote, context, location }: Pick<Learning, 'quote' | 'context' | 'location'>): string {
+  const header = headerOf(
+    readContext(context).lines.filter((line) => line.includes('|')),
+    plainText,
+  );
+  // The reader of a spreadsheet adds a first column, of the rows' numbers.
+  const first = Number(
+    NUMBERING.test(header[0] ?? '') && Boolean(location && ('row' in location || 'line' in location)),
+  );
+  function words(row: string): string {
+    const cells = cellsOf(row, plainText).map((text, at) => ({ text, name: header[at] }));
+    const [label, ...values] = cells.slice(first).filter(({ text }) => text);
+    const named = values.map(({ text, name }) => (name && cells.length - first > 2 ? `${text} (${name})` : text));
+    return [label?.text, named.join('; ')].filter(Boolean).join(': ');
+  }
+  return quote
+    .split('\n')
+    .filter((row) => !IS_RULE.test(row))
+    .map(words)
+    .join('. ');
+}
 
 /** Cells of safe Markdown. The first row is the header. */
 export function markdownTable(rows: string[][]): string {
@@ -29,8 +61,7 @@ export function rowsInTable(quotes: Quoted[], { cited }: { cited: boolean }): st
   const { lines } = readContext(quotes[0]?.context ?? '');
   const headerRows = lines.filter((line) => line.includes('|'));
   const headerAt = headerRows[0] ? lines.indexOf(headerRows[0]) : lines.length;
-  const [top = [], ...below] = headerRows.map(cellsOf);
-  const header = top.map((cell, at) => [...new Set([cell, ...below.map((row) => row[at])])].join(' ').trim());
+  const header = headerOf(headerRows);
   const rows = quotes.flatMap(({ id, quote }) =>
     quote
       .split('\n')

@@ -11,17 +11,26 @@ export const counted = (count: number, one: string, many = `${one}s`): string =>
 export const dollars = (usd: number | null): string =>
   usd === null ? 'cost unknown' : `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
 
+/** Credits have no price in dollars, but where nothing else was paid for, they are the whole cost. */
+export function describeCost({ costUsd, costBreakdown }: Usage, unknown = dollars(null)): string {
+  if (costUsd !== null) return dollars(costUsd);
+  const paid = costBreakdown.filter(({ usd }) => usd !== 0);
+  const isCredits = paid.length > 0 && paid.every(({ item }) => item === 'credits');
+  return isCredits ? counted(sum(paid.map(({ quantity }) => quantity)), 'search credit') : unknown;
+}
+
 export const DIGEST_TITLE = 'Evidence digest:';
 
 export const isDigest = ({ report }: { report: string }): boolean => report.startsWith(`# ${DIGEST_TITLE}`);
 
-export function describeUsage({ searches, pagesFetched, pagesReused, totalTokens, costUsd }: Usage): string {
+export function describeUsage(usage: Usage): string {
+  const { searches, pagesFetched, pagesReused, totalTokens } = usage;
   const parts = [
     searches && counted(searches, 'search', 'searches'),
     pagesFetched && `${counted(pagesFetched, 'page')} fetched`,
     pagesReused && `${counted(pagesReused, 'page')} reused`,
     totalTokens && counted(totalTokens, 'token'),
-    dollars(costUsd),
+    describeCost(usage),
   ];
   return parts.filter(Boolean).join(', ');
 }

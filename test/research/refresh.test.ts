@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { LOCAL_CALLER } from '../../src/domain/service.ts';
 import { citedIds } from '../../src/report/compose.ts';
+import { describeUsage } from '../../src/report/status-text.ts';
 import { QUESTION, SMALL_WEB, stepOf } from '../support/doubles/index.ts';
 import { startResearch } from './product.ts';
 import { codesOf, page } from './support.ts';
@@ -67,6 +68,16 @@ describe('an unchanged web', () => {
       old.learnings.map(({ id, quote }) => [id, quote]),
     );
     await expectSoundFootnotes(second);
+  });
+
+  test('names the credits that it cost, which have no price in dollars', async () => {
+    const { report, usage } = await refresh((await researched()).runId);
+    const credits = `${usage.costBreakdown.find(({ item }) => item === 'credits').quantity} search credits`;
+    expect(report).toContain(`· 0 tokens · ${credits}*`);
+    expect(describeUsage(usage)).toContain(`fetched, ${credits}`);
+    expect(usage.costUsd).toBeNull();
+    const unpriced = { provider: 'openai', item: 'new-model', quantity: 9, usd: null };
+    expect(describeUsage({ ...usage, costBreakdown: [...usage.costBreakdown, unpriced] })).toContain('cost unknown');
   });
 
   const asReleased = () =>

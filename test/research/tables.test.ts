@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { parseRequest } from '../../src/domain/parse-request.ts';
+import { rowsAsWords } from '../../src/report/quotes.ts';
 import { differInFigures, names } from '../../src/research/table/matching.ts';
 import { loop, refusing, runLoop } from './ports.ts';
 import { codesOf, idOf } from './support.ts';
@@ -186,7 +187,34 @@ describe('with no model', () => {
 
   it("a source's table gives its row", async () => {
     const text = '| Host | Monthly price |\n|---|---|\n| Aldmoor | 14 |\n| Birchley | 22 |';
-    expect((await cellsFrom(text)).map(([price]) => price)).toEqual(['| Aldmoor | 14 |', '| Birchley | 22 |']);
+    expect((await cellsFrom(text)).map(([price]) => price)).toEqual(['Aldmoor: 14', 'Birchley: 22']);
+  });
+
+  it.each([
+    ['terms.md', '| Term | Detail |\n|---|---|\n| **Rent** | $900 \\| *net* |', 'Rent: $900 | net'],
+    [
+      'years.md',
+      '| | 2024 | 2025 | 2026 |\n|---|---|---|---|\n| Rent | $900 | | $950 |',
+      'Rent: $900 (2024); $950 (2026)',
+    ],
+  ])('a row of %s is shown as words', async (name, text, value) => {
+    const request = { query: 'What is the rent?', columns: ['rent'], backend: 'none' };
+    const run = await runLoop(request, { documents: { [name]: text } });
+    expect(valuesOf(run)).toEqual([[value]]);
+    expect(run.report).toContain(`| ${value.replace('|', '\\|')}[^1] |`);
+  });
+
+  it("a spreadsheet's row is shown without its number, and a source's own column of lines is kept", () => {
+    const row = { quote: '| 2 | Rent | 900 |', context: 'Terms\n| Line | Term | Amount |' };
+    expect(rowsAsWords({ ...row, location: { line: 2 } })).toBe('Rent: 900');
+    expect(rowsAsWords({ ...row, location: { page: 1 } })).toBe('2: Rent (Term); 900 (Amount)');
+  });
+
+  it('rows that differ are shown as words under Disagreements too', async () => {
+    const priced = (price: number) => `| Host | Monthly price |\n|---|---|\n| Aldmoor | $${price} |`;
+    const documents = { 'a.md': priced(14), 'b.md': priced(16) };
+    const { report } = await runLoop({ ...TABLE, backend: 'none' }, { documents });
+    expect(report.split('## Disagreements')[1]).toMatch(/\| Aldmoor: \$14\[\^\d\].*\| Aldmoor: \$16\[\^\d\]/);
   });
 
   it.each([

@@ -1,6 +1,8 @@
 // Fills a table's rows from the findings so far.
 import { type Notice, noticeOf } from '../../domain/errors.ts';
 import type { Cell } from '../../domain/table.ts';
+import { rowsAsWords } from '../../report/quotes.ts';
+import { locationOf } from '../../text/location.ts';
 import { oneLine } from '../../text/text.ts';
 import type { QuotedFinding } from '../findings.ts';
 import type { Gathered } from '../plan.ts';
@@ -39,6 +41,9 @@ export interface FilledRow extends Omit<Proposal, 'sides'> {
   cells: FilledCell[];
 }
 
+const shownQuote = (finding: QuotedFinding): string =>
+  finding.form === 'rows' ? rowsAsWords({ ...finding, location: locationOf(finding.page, finding) }) : finding.quote;
+
 /** With no model a value is its quote. Only figures can show that two sources differ. */
 function quoted({ cells }: Row, rows: Row[], findings: QuotedFinding[]): Proposal {
   const names = rows.map(({ row }) => row);
@@ -47,7 +52,7 @@ function quoted({ cells }: Row, rows: Row[], findings: QuotedFinding[]): Proposa
       ({ source }, at, all) => all.findIndex((other) => other.source === source) === at,
     );
     const rival = best && others.find(({ quote }) => differInFigures(best.quote, quote));
-    return [best, rival].flatMap((finding) => (finding ? { value: finding.quote, findings: [finding] } : []));
+    return [best, rival].flatMap((finding) => (finding ? { value: shownQuote(finding), findings: [finding] } : []));
   });
   return { sides, dropped: 0 };
 }

@@ -3,7 +3,7 @@ import { isUnderWay } from '../../domain/result.ts';
 import type { Phase } from '../../domain/run.ts';
 import type { RunProgress } from '../../domain/service.ts';
 import { sum } from '../../domain/usage.ts';
-import { describeWait, nameOfSearch, searchesByQuestion } from '../../report/status-text.ts';
+import { describeCost, describeWait, nameOfSearch, searchesByQuestion } from '../../report/status-text.ts';
 import { plainText } from '../../text/text.ts';
 import { inFormWords } from './fields.ts';
 import { count, type Html, money } from './layout.ts';
@@ -47,7 +47,7 @@ export function progressView(progress: RunProgress): Html {
     Searches: usage.searches,
     'Pages read': usage.pagesFetched,
     'Pages reused': usage.pagesReused,
-    ...(yours && { Tokens: usage.totalTokens, Cost: money(usage.costUsd) }),
+    ...(yours && { Tokens: usage.totalTokens, Cost: describeCost(usage, money(null)) }),
   };
   return html`<div class="progress" data-status="${status}" data-stage="${phase ?? status}" ${live && 'data-live'}>
     ${live && phases(phase)}
