@@ -82,10 +82,10 @@ export async function delivered(result: RunResult, saving: Saving, call: Call): 
 export async function collect(target: Ticket | string, wait: Wait, call: Call): Promise<CallToolResult> {
   const ticket = typeof target === 'string' ? handedOut.get(call.caller, target) : target;
   const patience = patienceOf(wait.waitSeconds);
-  // The wait ends a little early, which leaves time to read the result.
-  const enough = AbortSignal.timeout(Math.round(Math.max(wait.waitSeconds * 0.7, wait.waitSeconds - 1) * 1000));
   const stop = new AbortController();
-  for (const signal of [enough, call.signal]) signal.addEventListener('abort', () => stop.abort());
+  // The wait ends a little early, which leaves time to read the result.
+  const enough = setTimeout(() => stop.abort(), Math.max(wait.waitSeconds * 0.7, wait.waitSeconds - 1) * 1000);
+  call.signal.addEventListener('abort', () => stop.abort());
   let runId = typeof target === 'string' ? target : target.id;
   let status: RunStatus | undefined = ticket && 'queued';
 
@@ -109,7 +109,8 @@ export async function collect(target: Ticket | string, wait: Wait, call: Call): 
   }
 
   call.progress('Starting');
-  const result = await within(patience, follow());
+  // Left running, the timer would hold the request and its attachments for the rest of the wait.
+  const result = await within(patience, follow()).finally(() => clearTimeout(enough));
   if (result) return runReply(result, wait, call.caller);
   if (!status) throw databaseTooSlow(patience);
   if (ticket?.id === runId) handedOut.keep(call.caller, runId, ticket);
