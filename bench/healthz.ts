@@ -18,6 +18,7 @@ import { addressOf } from './server-address.ts';
 const GOAL = { p95Ms: 200, megabytes: 1024 };
 const PROBE_MS = 50;
 /** A quick request is repeated until there are this many probes, or its 95th percentile would be its slowest. */
+const LIST_MS = 200;
 const LEAST_PROBES = 100;
 const MEMORY_MS = 500;
 const MARKDOWN_CHARACTERS = 990_000;
@@ -111,15 +112,18 @@ async function measure([name, input]: [string, object]) {
   // Encoded now, or the probes would time this process's own work.
   const body = Buffer.from(JSON.stringify(call));
   const probes: Promise<number>[] = [];
+  // /healthz does not wait for a busy database. A list of runs does.
+  const lists: Promise<number>[] = [];
   const memory = [megabytesHeld()];
-  async function probe(): Promise<number> {
+  async function probe(path: string): Promise<number> {
     const sent = performance.now();
-    await (await request(`${url}/healthz`)).body.dump();
+    await (await request(`${url}${path}`)).body.dump();
     return performance.now() - sent;
   }
   // Probes go out on a clock, not one after another, so a stall counts for as long as it lasts.
   const timers = [
-    setInterval(() => probes.push(probe()), PROBE_MS),
+    setInterval(() => probes.push(probe('/healthz')), PROBE_MS),
+    setInterval(() => lists.push(probe('/api/v1/runs?limit=1')), LIST_MS),
     setInterval(() => memory.push(megabytesHeld()), MEMORY_MS),
   ];
   const started = performance.now();
@@ -133,6 +137,7 @@ async function measure([name, input]: [string, object]) {
     probes: times.length,
     p95Ms: percentile(times, 0.95),
     longestMs: Math.max(...times),
+    longestListMs: Math.round(Math.max(...(await Promise.all(lists)))),
     megabytes: Math.round(Math.max(...(await Promise.all(memory)))),
     outcome,
   };

@@ -213,7 +213,7 @@ export async function createApp(
       return scrub(await diagnose({ ...settings, backend }, { database, tryQueue, providers, log }));
     },
     async health() {
-      await (await database()).pool.query('SELECT 1');
+      await (await database()).checkHealth();
     },
     close: lazy(async () => {
       const late = sleep(CLOSE_MS, undefined, { ref: false }).then(() => Promise.reject(new Error('it took too long')));

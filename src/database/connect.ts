@@ -3,6 +3,7 @@ import pg from 'pg';
 import type { Logger } from '../domain/providers.ts';
 import { embeddedConnection, explainEmbeddedFailure } from './embedded/client.ts';
 import { codeOf, retryOnDisconnect } from './failures.ts';
+import { healthCheckOf } from './health.ts';
 import { createListener } from './listener.ts';
 import { prepareSchema } from './migrate.ts';
 import { assertNotPooled, createDatabase, explainServerFailure, serverConnection } from './server.ts';
@@ -31,6 +32,7 @@ export interface Database {
   hasPgvector: boolean;
   /** Resolves, once listening, to a function that stops it. What is sent while the database is down is not replayed. */
   listen(channel: string, onPayload: (payload: string) => void): Promise<() => void>;
+  checkHealth(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -67,6 +69,7 @@ export async function openDatabase({ url, home, idleSeconds, log }: DatabaseOpti
     embedded: !url,
     hasPgvector,
     listen: listener.listen,
+    checkHealth: healthCheckOf(pool),
     close: () =>
       (closing ??= listener.close().then(async () => void (await Promise.all([pool.end(), urgentPool.end()])))),
   };
