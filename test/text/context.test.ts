@@ -26,6 +26,11 @@ test("a row comes with its table's caption, unit, header rows and notes", () => 
   ]);
 });
 
+test.each(['', '¶', ' #'])('a term that ends in "%s" takes no context from the term before', (sign) => {
+  const [before, entry] = [`POOL${sign}\n\nThe most workers.`, `SPILL${sign}\n\nThe most files.`];
+  expect(linesAround(`## Limits\n\n${before}\n\n${entry}`, entry)).toEqual(['Manual > Limits > SPILL']);
+});
+
 test('a sentence comes with the term that it defines, and with its neighbours', () => {
   const text = [
     '## Memory',
