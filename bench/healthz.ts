@@ -5,6 +5,7 @@ import { once } from 'node:events';
 import { promisify } from 'node:util';
 import { deflateSync } from 'node:zlib';
 import { request } from 'undici';
+import { MB } from '../src/documents/limits.ts';
 import { packagePath } from '../src/domain/package-info.ts';
 import { sum } from '../src/domain/usage.ts';
 import { docxOf, xlsxOf } from '../test/documents/office.ts';
@@ -17,13 +18,12 @@ import { addressOf } from './server-address.ts';
 
 const GOAL = { p95Ms: 200, megabytes: 1024 };
 const PROBE_MS = 50;
-/** A quick request is repeated until there are this many probes, or its 95th percentile would be its slowest. */
 const LIST_MS = 200;
+/** A quick request is repeated until there are this many probes, or its 95th percentile would be its slowest. */
 const LEAST_PROBES = 100;
 const MEMORY_MS = 500;
 const MARKDOWN_CHARACTERS = 990_000;
 const INVOICE = 'What is the amount of invoice INV-199998?';
-const MB = 2 ** 20;
 
 const filled = (unit: string, length = MARKDOWN_CHARACTERS): string => unit.repeat(Math.floor(length / unit.length));
 const { pages } = generateWeb({ pageCount: 400 });

@@ -34,8 +34,7 @@ type Size = 'ordinary' | 'large';
 const ALONE = { threads: Math.min(availableParallelism(), 4), heapMb: { ordinary: 512, large: 2048 } };
 const ON_A_SERVER = { threads: 2, heapMb: { ordinary: 128, large: 256 } };
 
-let { heapMb } = ALONE;
-let isSparing = false;
+let allowed = ALONE;
 const limit = pLimit(ALONE.threads);
 const inTurn = pLimit(1);
 /** Each idle thread, with the timer that ends it. */
@@ -43,13 +42,12 @@ const idle = new Map<Worker, NodeJS.Timeout>();
 
 /** From now on this process parses within the memory that a server can spare for one caller's file. */
 export function parseSparingly(): void {
-  heapMb = ON_A_SERVER.heapMb;
-  isSparing = true;
-  limit.concurrency = ON_A_SERVER.threads;
+  allowed = ON_A_SERVER;
+  limit.concurrency = allowed.threads;
 }
 
 function startWorker(size: Size): Worker {
-  const options = { execArgv: [], resourceLimits: { maxOldGenerationSizeMb: heapMb[size], stackSizeMb: 16 } };
+  const options = { execArgv: [], resourceLimits: { maxOldGenerationSizeMb: allowed.heapMb[size], stackSizeMb: 16 } };
   if (!import.meta.url.endsWith('.ts')) return new Worker(packagePath('dist', 'parse-worker.js'), options);
   // Run from source, a thread does not inherit its parent's TypeScript loader.
   const entry = JSON.stringify(new URL('worker.ts', import.meta.url));
@@ -79,7 +77,7 @@ const overrun = ({ document }: ParseJob | DrawJob, spent: string): ResearchError
 
 /** Undefined when the thread ran out of memory. */
 async function ask<T>(job: ParseJob | DrawJob, size: Size): Promise<Reply<T> | undefined> {
-  if (size === 'large' && isSparing) collectGarbage();
+  if (size === 'large' && allowed === ON_A_SERVER) collectGarbage();
   const worker = size === 'large' ? startWorker(size) : takeWorker();
   const deadline = AbortSignal.timeout(DEADLINE_SECONDS * 1000);
   try {
@@ -100,7 +98,7 @@ async function inWorker<T>(job: ParseJob | DrawJob): Promise<T> {
   const isLarge = 'kind' in job && job.document.bytes.length > LARGE_BYTES;
   const early = isLarge ? undefined : await limit(ask<T>, job, 'ordinary');
   const reply = early ?? (await inTurn(() => limit(ask<T>, job, 'large')));
-  if (!reply) throw overrun(job, `${heapMb.large} MB of memory`);
+  if (!reply) throw overrun(job, `${allowed.heapMb.large} MB of memory`);
   if ('error' in reply) throw new ResearchError('failed', reply.error.code, reply.error.message);
   return reply.result;
 }

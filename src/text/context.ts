@@ -21,8 +21,8 @@ const NOTE = /^(?:[([]?(?:\d{1,2}|[a-z])[)\]]|\[\^[^\]]+\]:|[*†‡§¹²³⁴-
 const shown = (text: string, { start, end }: Span): string =>
   plainText(text.slice(start, Math.min(end, start + LONGEST_SENTENCE)));
 
-/** Without the sign that links to it. */
-const labelOf = (text: string, span: Span): string => shown(text, span).replace(/ ?[#¶]+$/, '');
+/** A term's label may end in a sign that links to it. */
+export const withoutLinkSign = (label: string): string => label.replace(/ ?[#¶]+$/, '');
 
 function shortened(part: string): string {
   if (part.length <= LONGEST_PART) return part;
@@ -50,7 +50,7 @@ function termAbove({ text, format }: Text, blocks: Block[], index: number): stri
     const block = blocks[at] as Block;
     if (block.kind === 'heading' || block.kind === 'row') return undefined;
     if (block.kind !== 'prose' || block.end - block.start > 3 * LONGEST_TERM) continue;
-    const label = labelOf(text, block);
+    const label = withoutLinkSign(shown(text, block));
     const isSentenceGoingOn = blocks[at - 1]?.kind === 'code' && /^\p{Ll}+(?: \p{Ll}+)*$/u.test(label);
     if (label.length > LONGEST_TERM || ENDS_SENTENCE.test(label) || isSentenceGoingOn) continue;
     if (!/^[\p{L}_-].*\p{L}/u.test(label) || blocks[at + 1]?.kind === 'code') continue;
@@ -112,7 +112,7 @@ function aroundProse(page: Text, blocks: Block[], index: number, span: Span): st
   const block = blocks[index] as Block;
   const opensBlock = block.kind === 'code' || span.start <= block.start;
   // What stands before a term belongs to the term before.
-  const opensTerm = termAbove(page, blocks, index) === labelOf(text, block);
+  const opensTerm = termAbove(page, blocks, index) === withoutLinkSign(shown(text, block));
   const lead = block.kind === 'item' ? block.lead : opensBlock && !opensTerm ? blocks[index - 1] : undefined;
   const before = [
     isProse(lead) ? sentenceEndingAt(page, lead.end) : undefined,

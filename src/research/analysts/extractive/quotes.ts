@@ -2,7 +2,7 @@
 // so paragraphs are quoted whole, with their neighbours under the same heading or term.
 import { sum } from '../../../domain/usage.ts';
 import { blockIndexAt, blocksOf } from '../../../text/blocks.ts';
-import { contextOf, placeOf } from '../../../text/context.ts';
+import { contextOf, placeOf, withoutLinkSign } from '../../../text/context.ts';
 import { navigationIn } from '../../../text/navigation.ts';
 import { saturation } from '../../../text/rank.ts';
 import { type Sentence, splitSentences } from '../../../text/sentences.ts';
@@ -89,7 +89,7 @@ function entriesOf(excerpt: Excerpt): Entry[] {
 
 /** The term that the entry defines, or a lone word such as "Note:". */
 function isLabel({ place }: Entry, part: Passage): boolean {
-  const words = plainText(textOf(part)).replace(/ ?[#¶]+$/, '');
+  const words = withoutLinkSign(plainText(textOf(part)));
   return words === place.at(-1) || /^[A-Za-z]+:$/.test(words);
 }
 
