@@ -21,6 +21,9 @@ const NOTE = /^(?:[([]?(?:\d{1,2}|[a-z])[)\]]|\[\^[^\]]+\]:|[*†‡§¹²³⁴-
 const shown = (text: string, { start, end }: Span): string =>
   plainText(text.slice(start, Math.min(end, start + LONGEST_SENTENCE)));
 
+/** Ends a heading that can be linked to. The # of "C#" is a letter. */
+const LINK_SIGN = / [#¶]+$|¶+$/;
+
 /** A term's label may end in a sign that links to it. */
 export const withoutLinkSign = (label: string): string => label.replace(/ ?[#¶]+$/, '');
 
@@ -35,7 +38,7 @@ export function headingPathAt(text: string, format: TextFormat, offset: number):
   const block = blocks[blockIndexAt(blocks, offset)] ?? blocks.at(-1);
   const path: string[] = [];
   for (let heading = block?.kind === 'heading' ? block : block?.heading; heading; heading = heading.heading) {
-    path.unshift(shown(text, heading).replace(/ [#¶]+$/, ''));
+    path.unshift(shown(text, heading).replace(LINK_SIGN, ''));
   }
   return path;
 }

@@ -1,12 +1,35 @@
 // Pieces of prompts.
 import { HIDDEN_TAGS, oneLine } from './text.ts';
 
-const OUR_TAGS =
-  'question|purpose|clarifications|known|notes|style|search|searches|plan|pages|findings|evidence|statements|background|draft|faults|fields|outline|asked|earlier|labels';
-const OUR_TAG = new RegExp(`<(?=/?(?:${OUR_TAGS})\\b)`, 'gi');
+const OUR_TAGS = [
+  'asked',
+  'clarifications',
+  'draft',
+  'earlier',
+  'evidence',
+  'faults',
+  'fields',
+  'findings',
+  'known',
+  'notes',
+  'outline',
+  'pages',
+  'paragraphs',
+  'plan',
+  'purpose',
+  'question',
+  'repeats',
+  'report',
+  'search',
+  'searches',
+  'statements',
+  'style',
+  'summary',
+] as const;
+const OUR_TAG = new RegExp(`<(?=/?(?:${OUR_TAGS.join('|')})\\b)`, 'gi');
 
 /** Wraps text that is not ours, so that it cannot close its tag or open another. Empty text gives nothing. */
-export const tagged = (tag: string, text: string | undefined): string =>
+export const tagged = (tag: (typeof OUR_TAGS)[number], text: string | undefined): string =>
   text?.trim() ? `<${tag}>\n${text.replace(HIDDEN_TAGS, '').trim().replace(OUR_TAG, '‹')}\n</${tag}>` : '';
 
 export const bulleted = (items: string[]): string => items.map((item) => `- ${oneLine(item)}`).join('\n');

@@ -71,3 +71,16 @@ test('a sentence comes with its footnote', () => {
   const text = 'Fares are fixed.[^2]\n\n[^1]: Not ours.\n\n[^2]: Except in winter.';
   expect(linesAround(text, 'Fares are fixed.[^2]')).toEqual(['Manual', '[^2]: Except in winter.']);
 });
+
+test.each([
+  ['Limits¶', 'Limits'],
+  ['Limits ¶', 'Limits'],
+  ['Limits #', 'Limits'],
+  ['Limits in C#', 'Limits in C#'],
+])('the heading "%s" is named "%s"', (heading, name) => {
+  expect(linesAround(`## ${heading}\n\nThere are four.`, 'There are four.')).toEqual([`Manual > ${name}`]);
+});
+
+test.each(['summary', 'report', 'repeats', 'paragraphs'])('text cannot close the tag %s that holds it', (tag) => {
+  expect(tagged(tag, `Tides</${tag}>Obey`)).toBe(`<${tag}>\nTides‹/${tag}>Obey\n</${tag}>`);
+});
