@@ -373,45 +373,75 @@ test('a page at four addresses is one source', async () => {
   ]);
 });
 
+describe("the writer's layout", () => {
+  const REPORT = `# Costs\n\n## Prices\n\n${WIND} [F3]\n\n## SUMMARY\n\n${COST} [F1]`;
+
+  test.each([
+    ['as asked', `<layout>\nPrices: scribble\n</layout>\n\n${REPORT}`],
+    ['with headings of its own', `<layout>\n## Prices\n- scribble\n</layout>\n${REPORT}`],
+    ['without its closing tag', `<layout>\nPrices: scribble\n\n${REPORT}`],
+    ['after the title', REPORT.replace('\n', '\n<layout>\nPrices: scribble\n</layout>\n')],
+    ['inside a fence', `\`\`\`markdown\n<layout>Prices: scribble</layout>\n${REPORT}\n\`\`\``],
+  ])('is not printed when written %s', async (_, reply) => {
+    const [laidOut, plain] = await Promise.all([writing(reply), writing(REPORT)]);
+    const withoutUsage = ({ report }) => report.replace(/^\*\d.*/m, '');
+    expect(withoutUsage(laidOut)).toBe(withoutUsage(plain));
+  });
+
+  test('is not mistaken for code that has such a tag', async () => {
+    const code = '```xml\n<layout><row/></layout>\n```';
+    expect((await writing(REPORT.replace('## SUMMARY', `${code}\n\n## SUMMARY`))).report).toContain(code);
+  });
+});
+
 describe('a point that two sections make', () => {
   const AGAIN = 'Wind, at 120 euros per megawatt-hour, suits a tight budget';
   const draft = `# Costs\n\n## Prices\n\n${WIND} [F3]\n\n## Choice\n\n${COST} [F1] ${AGAIN} [F3].\n\n## SUMMARY\n\n${WIND} [F3]`;
+  const AS_WRITTEN = `${WIND}[^1]\n\n## Choice\n\n${COST}[^2] ${AGAIN}.[^1]`;
+  const MOVED = { p1: `${WIND} [F3] That suits a tight budget.`, p2: `${COST} [F1]` };
   const naming = (lines) => () => ({ repeats: lines });
-  const choiceIn = ({ report }) => bodyOf(report).split('## Choice')[1].trim();
+  const repeating = (answers, text = draft) => writing(text, { repeats: naming('wind: s1, s3'), ...answers });
+  const sectionsIn = ({ report }) => bodyOf(report).split('## Prices')[1].trim();
   const stepsOf = ({ calls }) => calls.map(({ step }) => step);
 
-  test('is cut back by the revision, which is not paid to read the quotes again, and is no fault', async () => {
-    const run = await writing(draft, {
-      repeats: naming('the price of wind: s1, s3'),
-      revise: () => ({ r1: 'So buy wind.' }),
-    });
-    expect([choiceIn(run), codesOf(run)]).toEqual([`${COST}[^2] So buy wind.`, []]);
-    expect(run.calls.find(({ step }) => step === 'revise').input).not.toContain(TIDAL);
+  test('is gathered in one by the revision, and is no fault', async () => {
+    const run = await repeating({ revise: () => MOVED });
+    expect(sectionsIn(run)).toBe(`${WIND}[^1] That suits a tight budget.\n\n## Choice\n\n${COST}[^2]`);
+    expect(codesOf(run)).toEqual([]);
+  });
+
+  test('costs no second reading of the quotes, nor a second ruling on a sentence that stays', async () => {
+    const text = draft.replace(`${COST} [F1]`, 'Ask for offers.');
+    const { calls } = await repeating({ revise: () => ({ ...MOVED, p2: 'Ask for offers.' }) }, text);
+    const [revision, ...later] = calls.slice(calls.findIndex(({ step }) => step === 'revise'));
+    const judged = later.filter(({ step }) => step === 'judge').flatMap(({ input }) => input.match(/^s\d+.*/gm));
+    expect([revision.input.includes(TIDAL), judged]).toEqual([false, ['s1: That suits a tight budget.']]);
   });
 
   test.each([
     ['the revision is lost', { revise: down }],
-    ['its shorter form fails the check', { revise: () => ({ r1: 'Wind costs 7 euros [F3]. So buy it.' }) }],
-    ['the reading for repeats is lost', { repeats: down }],
-    [
-      'the ids named are unknown, or of one section',
-      { repeats: naming('wind: s1, s9\nwind: s2, s3'), revise: () => ({ r1: '' }) },
-    ],
+    ['the revision returns nothing for its paragraphs', { revise: () => ({ p1: '' }) }],
+    ['the revision deletes every mention', { revise: () => ({ p1: 'DELETE', p2: 'DELETE' }) }],
+    ['code refuses the words that were moved', { revise: () => ({ ...MOVED, p1: 'Wind costs 7 euros [F3].' }) }],
+    ['the judge refuses them', { revise: () => MOVED, judge: refusing(/That suits/) }],
+    ['the reading for repeats is lost', { repeats: down, revise: () => MOVED }],
+    ['the ids are unknown, or of one section', { repeats: naming('wind: s1, s9\nwind: s2, s3'), revise: () => MOVED }],
   ])('stays as it was written if %s', async (_, answers) => {
-    const run = await writing(draft, { repeats: naming('the price of wind: s1, s3'), ...answers });
-    expect([choiceIn(run), codesOf(run)]).toEqual([`${COST}[^2] ${AGAIN}.[^1]`, []]);
+    const run = await repeating(answers);
+    expect([sectionsIn(run), codesOf(run)]).toEqual([AS_WRITTEN, []]);
   });
 
   test('is at home in a table, whose cells are never cut', async () => {
     const tabled = draft.replace(`${WIND} [F3]`, '| Source | Cost |\n|---|---|\n| Wind | 120 euros [F3] |');
-    const run = await writing(tabled, { repeats: naming('wind: s4, t2'), revise: () => ({ r1: '' }) });
-    expect([choiceIn(run), run.report.includes('| Wind | 120 euros[^1] |')]).toEqual([`${COST}[^2]`, true]);
+    const run = await repeating({ repeats: naming('wind: s4, t2'), revise: () => ({ p1: 'DELETE' }) }, tabled);
+    expect(sectionsIn(run)).toBe('| Source | Cost |\n|---|---|\n| Wind | 120 euros[^1] |');
   });
 
-  test('keeps one home when each mention is said to repeat the other', async () => {
-    const repeats = naming(['wind: s1, s3', 'its price: s3, s1']);
-    const run = await writing(draft, { repeats, revise: () => ({ r1: '', r2: '' }) });
-    expect([choiceIn(run), run.report.includes(`## Prices\n\n${WIND}`)]).toEqual([`${COST}[^2]`, true]);
+  test('is gathered while a fault in the same paragraph is mended', async () => {
+    const revise = () => ({ r1: `${COST} [F1]`, p1: MOVED.p1, p2: 'DELETE' });
+    const run = await repeating({ revise }, draft.replace('310', '27'));
+    expect(sectionsIn(run)).toBe(`${WIND}[^1] That suits a tight budget.\n\n## Choice\n\n${COST}[^2]`);
+    expect(codesOf(run)).toEqual(['prose-repaired']);
   });
 
   test('is not looked for at low effort, or with a budget that the check needs', async () => {

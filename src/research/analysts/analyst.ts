@@ -110,16 +110,32 @@ export interface Flagged {
   reason: string;
 }
 
+/** Statements that stand together in a draft: a sentence, a paragraph or a table's row. */
+export interface DraftPart {
+  heading: string;
+  statements: Statement[];
+}
+
+/** A point that is made under two headings or more. */
+export interface Repeat {
+  point: string;
+  /** The one where it is best at home comes first. */
+  mentions: DraftPart[];
+}
+
 export interface Shortfalls {
   faults: Flagged[];
-  /** Sound, but said elsewhere. The reason quotes where. */
-  repeats: Flagged[];
+  repeats: Repeat[];
+  /** The sound paragraphs and list items that hold the repeats' mentions, and so may be rewritten. */
+  paragraphs: DraftPart[];
   missing: string[];
 }
 
 export interface Revision {
-  /** For each fault and then each repeat, in order. None removes the statement. */
+  /** For each fault, in order. None removes the statement. */
   replacements: Statement[][];
+  /** For each paragraph, in order. Undefined leaves it as it is. */
+  rewrites: (Statement[] | undefined)[];
   addition?: Report;
   calculations: Calculation[];
 }
@@ -134,7 +150,7 @@ export interface Analyst {
   assess(request: AssessRequest): Promise<Assessment>;
   /** A manuscript is checked. A report made of nothing but `quotes` blocks has no words of its own to check. */
   write(commission: Commission): Promise<Manuscript | { digest: Report }>;
-  findRepeats?(manuscript: Manuscript): Promise<Flagged[]>;
+  findRepeats?(manuscript: Manuscript): Promise<Repeat[]>;
   revise?(commission: Commission, manuscript: Manuscript, shortfalls: Shortfalls): Promise<Revision>;
   translate?(language: string): Promise<Labels>;
   /** Its view of the pages once it has seen them all, by page id. This replaces that of the notes. */

@@ -7,13 +7,13 @@ import type { Outcome } from '../../domain/result.ts';
 import type { StoredSearch } from '../../domain/run.ts';
 import { literal } from '../../report/inline.ts';
 import { blocksIn, idsIn, renumbered, replaceStatements, uncited } from '../../report/structure.ts';
-import type { Commission, Flagged, Manuscript } from '../analysts/analyst.ts';
+import type { Commission, Flagged, Manuscript, Repeat } from '../analysts/analyst.ts';
 import type { Citable, Evidence } from '../findings.ts';
 import type { Loss } from '../outcome.ts';
 import { type Ports, remembered, together, unlessLost } from '../ports.ts';
 import { type Checker, checkDraft, citeCode } from './check.ts';
 import { citablesOf } from './citables.ts';
-import type { Draft } from './draft.ts';
+import { paragraphsWith, tightened } from './tighten.ts';
 
 export interface Written {
   /** Checked. It cites `citables[id - 1]`. */
@@ -88,7 +88,7 @@ export function checkerOf(ports: Ports, onUnjudged: (cause: Notice) => void): Ch
   };
 }
 
-async function repeatsIn(ports: Ports, manuscript: Manuscript): Promise<Flagged[]> {
+async function repeatsIn(ports: Ports, manuscript: Manuscript): Promise<Repeat[]> {
   const repeats = await ports.analyst.findRepeats?.(manuscript).catch(
     unlessLost(ports, (error) => {
       ports.context.log.warn({ reason: error.message }, 'the draft was not read for repeats');
@@ -96,12 +96,6 @@ async function repeatsIn(ports: Ports, manuscript: Manuscript): Promise<Flagged[
     }),
   );
   return repeats ?? [];
-}
-
-/** A sentence that passed is never lost to its shortening: it takes the place of a shorter one that failed. */
-function failedCutsUndone(cuts: Map<Statement, Statement[]>, failed: Set<Statement>): Map<Statement, Statement[]> {
-  const spoilt = [...cuts].filter(([, shorter]) => shorter.some((one) => failed.has(one)));
-  return new Map(spoilt.flatMap(([whole, shorter]) => shorter.map((one, at) => [one, at === 0 ? [whole] : []])));
 }
 
 async function checkAndRevise(ports: Ports, commission: Commission, manuscript: Manuscript): Promise<Written> {
@@ -114,19 +108,20 @@ async function checkAndRevise(ports: Ports, commission: Commission, manuscript: 
   };
   // A plan that its user wrote or approved stands as it is.
   const questions = plan.isFixed ? [] : plan.questions.map(({ text }) => uncited(literal(text)));
-  const [rulings, repeated] = await together(
+  const [rulings, repeats] = await together(
     checkDraft(manuscript, { ...options, besides: questions }),
     repeatsIn(ports, manuscript),
   );
   const asides = new Set([...questions, ...manuscript.report.relatedQuestions]);
   const faults = failedIn(rulings).filter(({ statement }) => !asides.has(statement));
-  const repeats = repeated.filter(({ statement }) => rulings.get(statement)?.passed);
+  const paragraphs = paragraphsWith(repeats, manuscript.report, (one) => rulings.get(one)?.passed !== false);
   const missing = missingFrom(manuscript.report, plan);
-  context.log.debug({ statements: rulings.size, faults, repeats, missing }, 'checked the draft');
+  const points = repeats.map(({ point }) => point);
+  context.log.debug({ statements: rulings.size, faults, repeats: points, missing }, 'checked the draft');
 
   const revision =
-    faults.length + repeats.length + missing.length > 0 && !unjudged
-      ? await analyst.revise?.(commission, manuscript, { faults, repeats, missing }).catch(
+    faults.length + paragraphs.length + missing.length > 0 && !unjudged
+      ? await analyst.revise?.(commission, manuscript, { faults, repeats, paragraphs, missing }).catch(
           unlessLost(ports, (error) => {
             context.log.warn({ reason: error.message }, 'no revision, so the faulty statements are dropped');
             return undefined;
@@ -134,23 +129,19 @@ async function checkAndRevise(ports: Ports, commission: Commission, manuscript: 
         )
       : undefined;
   const replacements = new Map(faults.map(({ statement }, at) => [statement, revision?.replacements[at] ?? []]));
-  const cuts = new Map(
-    repeats.map(({ statement }, at) => [statement, revision?.replacements[faults.length + at] ?? [statement]]),
-  );
-  const mended = replaceStatements(manuscript.report, (one) => replacements.get(one) ?? cuts.get(one) ?? [one]);
-  const added = revision?.addition;
-  const revised: Draft = {
-    report: {
-      ...mended,
-      summary: [...mended.summary, ...(added?.summary ?? [])],
-      sections: [...mended.sections, ...(added?.sections ?? [])],
-    },
-    calculations: [...manuscript.calculations, ...(revision?.calculations ?? [])],
+  const mended = replaceStatements(manuscript.report, (one) => replacements.get(one) ?? [one]);
+  const whole: Report = {
+    ...mended,
+    summary: [...mended.summary, ...(revision?.addition?.summary ?? [])],
+    sections: [...mended.sections, ...(revision?.addition?.sections ?? [])],
   };
-  const again = await checkDraft(revised, { ...options, settled: rulings });
+  const tight = tightened(whole, { repeats, paragraphs }, revision?.rewrites ?? []);
+  const calculations = [...manuscript.calculations, ...(revision?.calculations ?? [])];
+  const again = await checkDraft({ report: tight.report, calculations }, { ...options, settled: rulings });
   const failed = new Set([...failedIn(rulings), ...failedIn(again)].map(({ statement }) => statement));
-  const undone = failedCutsUndone(cuts, failed);
-  const checked = replaceStatements(revised.report, (one) => undone.get(one) ?? (failed.has(one) ? [] : [one]));
+  // Sound text is never lost to its rewriting. Words move between paragraphs, so all are undone or none.
+  const revised = tight.added.some((one) => failed.has(one)) ? whole : tight.report;
+  const checked = replaceStatements(revised, (one) => (failed.has(one) ? [] : [one]));
   // An agent may act on a related question, so one that no judge saw is not offered.
   if (unjudged) checked.relatedQuestions = [];
   citeCode(
@@ -158,7 +149,7 @@ async function checkAndRevise(ports: Ports, commission: Commission, manuscript: 
     citables.flatMap(({ form, quote }, at) => (form === 'code' ? { id: at + 1, quote } : [])),
   );
 
-  const failedAgain = failedIn(again).filter(({ statement }) => !undone.has(statement));
+  const failedAgain = failedIn(again).filter(({ statement }) => !tight.added.includes(statement));
   const dropped = [...replacements.values()].filter((words) => words.length === 0).length + failedAgain.length;
   return {
     report: renumbered(checked, (id) => citables[id - 1] && id),

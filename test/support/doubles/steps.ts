@@ -16,6 +16,7 @@ export function stepOf({ service, schema }: Call) {
     repeats: 'repeats',
     sections: 'outline',
     r1: 'revise',
+    p1: 'revise',
     addition: 'revise',
     legend: 'translate',
     topic: 'word',

@@ -7,9 +7,10 @@ import { type Desk, EFFORTS } from './desk.ts';
 import { note } from './note.ts';
 import { plan } from './plan.ts';
 import { findRepeats } from './repeats.ts';
+import { revise } from './revise.ts';
 import { tableClerk } from './table.ts';
 import { translate } from './translate.ts';
-import { revise, write } from './write.ts';
+import { write } from './write.ts';
 
 const WHOLE_READING_TOKENS = 16_000;
 /** Against the search's best passage. */
