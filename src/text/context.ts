@@ -16,6 +16,8 @@ const LONGEST_CAPTION = 200;
 /** How many blocks a definition, or a table's caption or notes, may run to. */
 const REACH = { term: 14, caption: 4, notes: 5, footnotes: 30 };
 const ENDS_SENTENCE = /[.!?:;,。！？：]["'”’)\]*]{0,3}(?:\[\^?\w{1,20}\]){0,9}$/;
+/** As in "It was fixed. (Ticket 12)", which ends no sentence and is no label either. */
+const REMARK_AFTER_SENTENCE = /\p{Ll}{2}[.!?] \([^()]*\)$/u;
 const NOTE = /^(?:[([]?(?:\d{1,2}|[a-z])[)\]]|\[\^[^\]]+\]:|[*†‡§¹²³⁴-⁹]|(?:Notes?|Sources?)\b)/;
 
 const shown = (text: string, { start, end }: Span): string =>
@@ -56,6 +58,7 @@ function termAbove({ text, format }: Text, blocks: Block[], index: number): stri
     const label = withoutLinkSign(shown(text, block));
     const isSentenceGoingOn = blocks[at - 1]?.kind === 'code' && /^\p{Ll}+(?: \p{Ll}+)*$/u.test(label);
     if (label.length > LONGEST_TERM || ENDS_SENTENCE.test(label) || isSentenceGoingOn) continue;
+    if (REMARK_AFTER_SENTENCE.test(label)) continue;
     if (!/^[\p{L}_-].*\p{L}/u.test(label) || blocks[at + 1]?.kind === 'code') continue;
     // A label with nothing under it defines nothing, and does not belong to the term before it either.
     return isProse(blocks[at + 1]) ? label : undefined;

@@ -84,3 +84,8 @@ test.each([
 test.each(['summary', 'report', 'repeats', 'paragraphs'])('text cannot close the tag %s that holds it', (tag) => {
   expect(tagged(tag, `Tides</${tag}>Obey`)).toBe(`<${tag}>\nTides‹/${tag}>Obey\n</${tag}>`);
 });
+
+test('a sentence with a remark in brackets after it is no term', () => {
+  const text = '## Fixes\n\nWe thank the finder. (Ticket 12)\n\nThe pump no longer stalls.';
+  expect(linesAround(text, 'The pump no longer stalls.')[0]).toBe('Manual > Fixes');
+});
