@@ -57,7 +57,11 @@ export function citedIds(markdown: string): number[] {
 }
 
 export const spendFacts = (usage: Usage, labels = ENGLISH_LABELS): string[] => [
-  filled(labels.tokens, usage.totalTokens.toLocaleString('en')),
+  // In many languages, a comma between digits is the decimal sign.
+  filled(
+    labels.tokens,
+    usage.totalTokens.toLocaleString('en', { useGrouping: labels.legend === ENGLISH_LABELS.legend }),
+  ),
   describeCost(usage, labels.costUnknown),
 ];
 

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { spendFacts } from '../../src/report/compose.ts';
 import { exportDocument } from '../../src/report/export/index.ts';
 import { ENGLISH_LABELS } from '../../src/report/labels.ts';
 import { generateWeb } from '../support/doubles/generated-web.ts';
@@ -217,6 +218,13 @@ describe('a report', () => {
     expect(report).toContain('Việc xây dựng tốn 310 triệu euro.[^1]\n\n## Sources\n');
     expect(report).not.toContain('lure');
     expect(String((await exportDocument(report, 'html')).bytes)).toMatch(/<h2[^>]*>Nguồn</);
+  });
+
+  test.each([
+    ['English', ENGLISH_LABELS, '12,345 tokens'],
+    ['German', { ...ENGLISH_LABELS, legend: 'Eigene Überlegungen.', tokens: '{0} Tokens' }, '12345 Tokens'],
+  ])('gives its tokens so that a reader of %s sees no decimal', (_, labels, shown) => {
+    expect(spendFacts({ totalTokens: 12_345, costUsd: 0, costBreakdown: [] }, labels)[0]).toBe(shown);
   });
 
   test("cites a source's code, which keeps its lines in the prompts and the footnote", async () => {
