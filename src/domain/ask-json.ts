@@ -73,9 +73,17 @@ export function askJson<Value>(
   return askUntilUsable(model, { ...request, schema: jsonSchema }, context, ({ text }) => readJson(text, schema));
 }
 
-/** Asks for prose. The reply has text, but may have been cut short. */
-export const askText = (model: LanguageModel, request: ModelRequest, context: CallContext): Promise<ModelReply> =>
-  askUntilUsable(model, request, context, (value) => ({ value }));
+/** Asks for prose, of which `wanted` is the part to keep. The reply has such text, unless it was cut short. */
+export const askText = (
+  model: LanguageModel,
+  request: ModelRequest,
+  context: CallContext,
+  wanted = (text: string): string => text,
+): Promise<ModelReply> =>
+  askUntilUsable(model, request, context, (reply): Reading<ModelReply> => {
+    const text = wanted(reply.text).trim();
+    return text || !reply.complete ? { value: { ...reply, text } } : { fault: 'it ended before the text began' };
+  });
 
 /** Lines of text, which a model may also send as a list, or leave out. */
 export const textLines = z.preprocess((value) => [value ?? ''].flat().join('\n'), z.string());

@@ -24,6 +24,8 @@ export interface Citable extends Finding {
   source: Source;
   /** The stored finding that holds it. A sentence of a small document may have none. */
   findingId?: number;
+  /** The ids of the sentences around it, by their lines in its context. */
+  idsAround?: Map<string, number>;
 }
 
 export type QuotedFinding = Citable & StoredFinding;

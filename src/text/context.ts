@@ -112,10 +112,16 @@ function aroundRows(page: Text, blocks: Block[], index: number, span: Span): str
   ];
 }
 
+/** A sentence near a quote, with the line that stands for it in the quote's context. */
+export type Neighbour = Span & { line: string };
+
 /** The lead-in of a list or of code, the sentence before, the quote's footnotes, and the sentence after. */
-function aroundProse(page: Text, blocks: Block[], index: number, span: Span): string[] {
+export function neighboursOf(page: Text, span: Span): Neighbour[] {
   const { text } = page;
-  const block = blocks[index] as Block;
+  const blocks = blocksOf(text, page.format);
+  const index = blockIndexAt(blocks, span.start);
+  const block = blocks[index];
+  if (!block || block.kind === 'heading' || block.kind === 'row') return [];
   const opensBlock = block.kind === 'code' || span.start <= block.start;
   // What stands before a term belongs to the term before.
   const opensTerm = termAbove(page, blocks, index) === withoutLinkSign(shown(text, block));
@@ -133,10 +139,9 @@ function aroundProse(page: Text, blocks: Block[], index: number, span: Span): st
   const footnotes = blocks
     .slice(lastIndex + 1, marks.length > 0 ? lastIndex + REACH.footnotes : 0)
     .filter(({ start }) => marks.some((mark) => text.startsWith(`${mark}:`, start)));
-  return [
-    ...[...before, ...footnotes].flatMap((part) => (part ? shortened(shown(text, part)) : [])),
-    ...(after ? [`${AFTER}${shortened(shown(text, after))}`] : []),
-  ];
+  const neighbour = (part: Span | undefined, opening = ''): Neighbour[] =>
+    part ? [{ start: part.start, end: part.end, line: `${opening}${shortened(shown(text, part))}` }] : [];
+  return [...[...before, ...footnotes].flatMap((part) => neighbour(part)), ...neighbour(after, AFTER)];
 }
 
 /**
@@ -146,9 +151,11 @@ function aroundProse(page: Text, blocks: Block[], index: number, span: Span): st
 export function contextOf(page: Pick<Page, 'title' | 'text' | 'format'>, span: Span): string {
   const blocks = blocksOf(page.text, page.format);
   const index = blockIndexAt(blocks, span.start);
-  const kind = blocks[index]?.kind ?? 'heading';
   const place = placeOf(page, span.start);
-  const around = kind === 'heading' ? [] : (kind === 'row' ? aroundRows : aroundProse)(page, blocks, index, span);
+  const around =
+    blocks[index]?.kind === 'row'
+      ? aroundRows(page, blocks, index, span)
+      : neighboursOf(page, span).map(({ line }) => line);
   return [place.join(PLACE_SEPARATOR), ...around.filter((line) => line && !place.includes(line))].join('\n');
 }
 

@@ -117,7 +117,7 @@ describe('a model that returns', () => {
       {
         write: ({ input }) =>
           input
-            .match(/^\[F1\] (?:‹.*?› )*([^‹\n]*)/m)[1]
+            .match(/^\[F1\] ([^‹\n]*)/m)[1]
             .trim()
             .replace(/\.$/, ' [F1].'),
       },

@@ -227,6 +227,14 @@ describe('a report', () => {
     expect(spendFacts({ totalTokens: 12_345, costUsd: 0, costBreakdown: [] }, labels)[0]).toBe(shown);
   });
 
+  test('cites the sentence beside a quote by an id of its own, so that the footnote shows it', async () => {
+    const web = [page(facts.url, `${COST} ${TIDAL} ${WIND}`)];
+    const run = await writing(`${WIND} [F3]`, { note: noting([TIDAL, TIDAL]) }, { web });
+    expect(run.callsTo('write')[0].input).toContain(`‹[F2] ${COST}›\n[F1] ${TIDAL} ‹[F3] ${WIND}›`);
+    expect(run.report).toContain(`[^1]: “${WIND}”`);
+    expect(run.learnings.map(({ quote }) => quote)).toEqual([WIND, TIDAL]);
+  });
+
   test("cites a source's code, which keeps its lines in the prompts and the footnote", async () => {
     const code = 'for array in sound:\n    cost(__name__)';
     const web = [page(facts.url, `Price the array like this:\n\n\`\`\`\n${code}\n\`\`\``)];
@@ -388,6 +396,10 @@ describe("the writer's layout", () => {
     ['as asked', `<layout>\nPrices: scribble\n</layout>\n\n${REPORT}`],
     ['with headings of its own', `<layout>\n## Prices\n- scribble\n</layout>\n${REPORT}`],
     ['without its closing tag', `<layout>\nPrices: scribble\n\n${REPORT}`],
+    ['in capitals', `<LAYOUT>\nPrices: scribble\n</LAYOUT>\n${REPORT}`],
+    ['with a title of its own', `<layout>\n# Plan\nPrices: scribble\n</layout>\n${REPORT}`],
+    ['in a fence of its own', `\`\`\`xml\n<layout>\nPrices: scribble\n</layout>\n\`\`\`\n${REPORT}`],
+    ['after the title, and left open', REPORT.replace('\n', '\n<layout>\nPrices: scribble\n')],
     ['after the title', REPORT.replace('\n', '\n<layout>\nPrices: scribble\n</layout>\n')],
     ['inside a fence', `\`\`\`markdown\n<layout>Prices: scribble</layout>\n${REPORT}\n\`\`\``],
   ])('is not printed when written %s', async (_, reply) => {
@@ -396,9 +408,27 @@ describe("the writer's layout", () => {
     expect(withoutUsage(laidOut)).toBe(withoutUsage(plain));
   });
 
-  test('is not mistaken for code that has such a tag', async () => {
-    const code = '```xml\n<layout><row/></layout>\n```';
-    expect((await writing(REPORT.replace('## SUMMARY', `${code}\n\n## SUMMARY`))).report).toContain(code);
+  const CODE = '```xml\n<layout><row/></layout>\n```';
+
+  test.each([
+    ['code', REPORT.replace('## SUMMARY', `${CODE}\n\n## SUMMARY`), CODE],
+    ['code, after the layout', `<layout>x</layout>\n${REPORT.replace('## SUMMARY', `${CODE}\n\n## SUMMARY`)}`, CODE],
+    ['a title', REPORT.replace('Costs', 'The `<layout>` tag'), '# The `<layout>` tag'],
+  ])('is not mistaken for such a tag in %s', async (_, reply, kept) => {
+    expect((await writing(reply)).report).toContain(kept);
+  });
+
+  test('is not looked for in the sections of a long report, which are not asked for one', async () => {
+    const outline = () => ({ title: 'Costs', sections: [{ heading: 'Views', thesis: 'Wrap them.', findingIds: [1] }] });
+    const { report } = await writing(`${CODE}\n\n${COST} [F1]`, { outline }, { length: 'long' });
+    expect(report).toContain(`## Views\n\n${CODE}`);
+  });
+
+  test('is asked for, and is no report by itself', async () => {
+    const replies = ['<layout>Prices: scribble</layout>', REPORT];
+    const { report, callsTo } = await answer({ write: () => replies.shift() });
+    expect(callsTo('write')[0].input).toContain('between <layout> and </layout>');
+    expect(report).toContain(`## Prices\n\n${WIND}`);
   });
 });
 
@@ -416,6 +446,26 @@ describe('a point that two sections make', () => {
     const run = await repeating({ revise: () => MOVED });
     expect(sectionsIn(run)).toBe(`${WIND}[^1] That suits a tight budget.\n\n## Choice\n\n${COST}[^2]`);
     expect(codesOf(run)).toEqual([]);
+    expect(run.callsTo('revise')[0].input).toMatch(
+      /- wind: p1, p2\n[\s\S]*p2, under “Choice”: Building[\s\S]*Rewrite the/,
+    );
+  });
+
+  test.each(['', '""', '-', 'Unchanged', 'unchanged.'])('leaves a paragraph as it is for %j', async (p2) => {
+    const run = await repeating({ revise: () => ({ p1: MOVED.p1, p2 }) });
+    expect(sectionsIn(run)).toBe(AS_WRITTEN.replace('\n', ' That suits a tight budget.\n'));
+  });
+
+  test.each(['DELETE', 'Delete', 'DELETE.', '**DELETE**', '"DELETE"'])('deletes a list item for %s', async (p2) => {
+    const listed = draft.replace(`${COST} [F1] `, `- ${COST} [F1]\n- `);
+    const run = await repeating({ revise: () => ({ p1: '', p2 }) }, listed);
+    expect(sectionsIn(run)).toBe(`${WIND}[^1]\n\n## Choice\n\n- ${COST}[^2]`);
+  });
+
+  test('is rewritten without an echoed label, and with arithmetic of its own', async () => {
+    const p1 = `p1, under “Prices”: ${WIND} [F3] Two hours cost 240 euros {{2*120 = 240}} [F3].`;
+    const run = await repeating({ revise: () => ({ ...MOVED, p1 }) });
+    expect(sectionsIn(run)).toBe(`${WIND}[^1] Two hours cost 240 euros.[^1]\n\n## Choice\n\n${COST}[^2]`);
   });
 
   test('costs no second reading of the quotes, nor a second ruling on a sentence that stays', async () => {
@@ -430,6 +480,17 @@ describe('a point that two sections make', () => {
     ['the revision is lost', { revise: down }],
     ['the revision returns nothing for its paragraphs', { revise: () => ({ p1: '' }) }],
     ['the revision deletes every mention', { revise: () => ({ p1: 'DELETE', p2: 'DELETE' }) }],
+    ['the revision leaves the point nowhere', { revise: () => ({ ...MOVED, p1: 'DELETE' }) }],
+    ['the revision deletes another fact with it', { revise: () => ({ p1: '', p2: 'DELETE' }) }],
+    ['a rewrite is code', { revise: () => ({ ...MOVED, p2: `\`\`\`text\n${MOVED.p2}\n\`\`\`` }) }],
+    ['a rewrite is only an id', { revise: () => ({ ...MOVED, p2: '[F1]' }) }],
+    ['a rewrite has a heading', { revise: () => ({ ...MOVED, p2: `## Choice\n\n${MOVED.p2}` }) }],
+    ['a rewrite has a list', { revise: () => ({ ...MOVED, p2: `${MOVED.p2} Then:\n\n- Ask\n- Compare` }) }],
+    ['a sentence cites another quote than it did', { revise: () => ({ p1: `${WIND} [F9]`, p2: MOVED.p2 }) }],
+    [
+      'no judge sees the rewrite',
+      { revise: () => MOVED, judge: (call) => (call.input.includes('That suits') ? '' : refusing(/^$a/)(call)) },
+    ],
     ['code refuses the words that were moved', { revise: () => ({ ...MOVED, p1: 'Wind costs 7 euros [F3].' }) }],
     ['the judge refuses them', { revise: () => MOVED, judge: refusing(/That suits/) }],
     ['the reading for repeats is lost', { repeats: down, revise: () => MOVED }],
@@ -441,15 +502,21 @@ describe('a point that two sections make', () => {
 
   test('is at home in a table, whose cells are never cut', async () => {
     const tabled = draft.replace(`${WIND} [F3]`, '| Source | Cost |\n|---|---|\n| Wind | 120 euros [F3] |');
-    const run = await repeating({ repeats: naming('wind: s4, t2'), revise: () => ({ p1: 'DELETE' }) }, tabled);
-    expect(sectionsIn(run)).toBe('| Source | Cost |\n|---|---|\n| Wind | 120 euros[^1] |');
+    const run = await repeating({ repeats: naming('wind: s4, t2'), revise: () => ({ p1: MOVED.p2 }) }, tabled);
+    expect(sectionsIn(run)).toBe(`| Source | Cost |\n|---|---|\n| Wind | 120 euros[^1] |\n\n## Choice\n\n${COST}[^2]`);
   });
 
-  test('is gathered while a fault in the same paragraph is mended', async () => {
-    const revise = () => ({ r1: `${COST} [F1]`, p1: MOVED.p1, p2: 'DELETE' });
+  test('stays in a paragraph that has a fault, which is only mended', async () => {
+    const revise = () => ({ r1: `${COST} [F1]`, p1: '', p2: `Wind suits a tight budget. ${COST} [F1]` });
     const run = await repeating({ revise }, draft.replace('310', '27'));
-    expect(sectionsIn(run)).toBe(`${WIND}[^1] That suits a tight budget.\n\n## Choice\n\n${COST}[^2]`);
-    expect(codesOf(run)).toEqual(['prose-repaired']);
+    expect([sectionsIn(run), codesOf(run)]).toEqual([AS_WRITTEN, ['prose-repaired']]);
+  });
+
+  test('lets no mended lead-in go unchecked when its rewriting is undone', async () => {
+    const listed = draft.replace(`${COST} [F1] `, 'It cost 27 million euros [F1], so compare:\n\n- ');
+    const r1 = 'It cost 999 billion euros [F1], so compare:';
+    const run = await repeating({ revise: () => ({ r1, p1: 'Wind costs 7 euros [F3].', p2: 'DELETE' }) }, listed);
+    expect(sectionsIn(run)).toBe(`${WIND}[^1]\n\n## Choice\n\n- ${AGAIN}.[^1]`);
   });
 
   test('is not looked for at low effort, or with a budget that the check needs', async () => {

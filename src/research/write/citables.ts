@@ -1,7 +1,8 @@
-import type { StoredPage } from '../../domain/pages.ts';
+import type { Span, StoredPage } from '../../domain/pages.ts';
 import type { Source } from '../../domain/result.ts';
+import { neighboursOf } from '../../text/context.ts';
 import { splitSentences } from '../../text/sentences.ts';
-import { type Citable, type Evidence, quoteAt, verbatimFinding } from '../findings.ts';
+import { type Citable, type Evidence, placeKey, quoteAt, verbatimFinding } from '../findings.ts';
 import type { Ports } from '../ports.ts';
 import { smallDocuments } from '../seeds/documents.ts';
 
@@ -24,4 +25,26 @@ export async function citablesOf(ports: Ports, { findings, sources }: Evidence):
     const page = whole.find(({ id }) => id === source.pageId);
     return page ? everySentenceOf(page, source, noted) : noted;
   });
+}
+
+/**
+ * A writer reads the sentences around each quote too, and a footnote prints only what it cites. So those sentences get
+ * ids of their own, which follow the quotes'.
+ */
+export function withNeighbours(citables: Citable[]): { quotes: Citable[]; neighbours: Citable[] } {
+  const ids = new Map(citables.map((citable, at) => [placeKey(citable), at + 1]));
+  const neighbours: Citable[] = [];
+  function idOf({ page, source, reused }: Citable, span: Span): number {
+    const key = placeKey({ ...span, page });
+    if (!ids.has(key)) {
+      neighbours.push(quoteAt({ ...verbatimFinding(page, span), reused }, page, source));
+      ids.set(key, citables.length + neighbours.length);
+    }
+    return ids.get(key) as number;
+  }
+  const quotes = citables.map((citable) => ({
+    ...citable,
+    idsAround: new Map(neighboursOf(citable.page, citable).map((around) => [around.line, idOf(citable, around)])),
+  }));
+  return { quotes, neighbours };
 }

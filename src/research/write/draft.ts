@@ -140,11 +140,19 @@ export function parseDraft(markdown: string, letter: string): Draft {
   return { report, calculations };
 }
 
-/** Words to stand in one statement's place. A leading "1." or "-" is theirs, and starts no list. */
-export function parseReplacement(
-  markdown: string,
-  letter: string,
-): { statements: Statement[]; calculations: Calculation[] } {
+export interface Replacement {
+  statements: Statement[];
+  calculations: Calculation[];
+  /** It has sentences, and no heading, table, code or list that running them together would garble. */
+  isProse: boolean;
+}
+
+/** Words to stand in the place of a statement or a paragraph. A leading "1." or "-" is theirs, and starts no list. */
+export function parseReplacement(markdown: string, letter: string): Replacement {
   const { nodes, calculations } = parse(markdown.trim().replace(/^(\d+)([.)] )/, '$1\\$2'));
-  return { statements: nodes.flatMap((node) => blocksOf(node, letter)).flatMap(statementsOf), calculations };
+  const blocks = nodes.flatMap((node) => blocksOf(node, letter));
+  const statements = blocks.flatMap(statementsOf);
+  const runsOn = (block: Block): boolean =>
+    block.kind === 'paragraph' || (block.kind === 'list' && block.items.length === 1);
+  return { statements, calculations, isProse: statements.length > 0 && blocks.every(runsOn) };
 }

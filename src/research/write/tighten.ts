@@ -1,6 +1,6 @@
 // A point that two sections make is gathered in one. Whole paragraphs are rewritten, so that they still read on.
 import type { Block, Report, Statement } from '../../domain/report.ts';
-import { replaceStatements } from '../../report/structure.ts';
+import { replaceStatements, statementsOf } from '../../report/structure.ts';
 import { plainText } from '../../text/text.ts';
 import type { DraftPart, Repeat } from '../analysts/analyst.ts';
 
@@ -9,52 +9,51 @@ function paragraphsOf(block: Block): Statement[][] {
   return block.kind === 'paragraph' ? [block.statements] : [];
 }
 
-/** Each run of sound sentences, within one paragraph or list item, that mentions a repeat. Tables stay as they are. */
+/** The sound paragraphs and list items that mention a repeat. Tables stay as they are. */
 export function paragraphsWith(repeats: Repeat[], report: Report, isSound: (one: Statement) => boolean): DraftPart[] {
-  const mentioned = new Set(repeats.flatMap(({ mentions }) => mentions.flatMap(({ statements }) => statements)));
+  const mentioned = new Set(repeats.flatMap(mentionsOf));
   return report.sections.flatMap(({ heading, blocks }) =>
     blocks
       .flatMap(paragraphsOf)
-      .flatMap((statements) => {
-        const runs: Statement[][] = [[]];
-        for (const one of statements) {
-          if (isSound(one)) runs.at(-1)?.push(one);
-          else runs.push([]);
-        }
-        return runs.filter((run) => run.some((one) => mentioned.has(one)));
-      })
+      .filter((statements) => statements.every(isSound) && statements.some((one) => mentioned.has(one)))
       .map((statements) => ({ heading: plainText(heading.text), statements })),
   );
 }
 
+const mentionsOf = ({ mentions }: Repeat): Statement[] => mentions.flatMap(({ statements }) => statements);
+
+const inSections = ({ sections }: Report): Statement[] =>
+  sections.flatMap(({ blocks }) => blocks.flatMap(statementsOf));
+
 const isSame = (a: Statement, b: Statement): boolean => a.text === b.text && a.ids.join() === b.ids.join();
 
-export interface Tightened {
-  report: Report;
-  /** The statements that the rewriting brought in. The others keep their rulings. */
-  added: Statement[];
+/** As far as code can tell: a cited point stands while its quote is cited, and any other unless it is `deleted`. */
+function losesPoint(before: Report, after: Report, repeats: Repeat[], deleted: Set<Statement>): boolean {
+  const stood = inSections(before);
+  const stillCited = new Set(inSections(after).flatMap(({ ids }) => ids));
+  const stands = (one: Statement): boolean =>
+    one.ids.length > 0 ? one.ids.some((id) => stillCited.has(id)) : !deleted.has(one);
+  const repeated = repeats.map((repeat) => mentionsOf(repeat).filter((one) => stood.includes(one)));
+  const madeOnce = stood.filter((one) => one.ids.length > 0 && !repeated.flat().includes(one));
+  return repeated.some((mentions) => mentions.length > 0 && !mentions.some(stands)) || !madeOnce.every(stands);
 }
 
-/** The report with its paragraphs rewritten, unless that leaves some point nowhere. */
+/** The report with its paragraphs rewritten, or nothing if that loses a point. An unchanged sentence keeps its identity. */
 export function tightened(
   report: Report,
   { repeats, paragraphs }: { repeats: Repeat[]; paragraphs: DraftPart[] },
   rewrites: (Statement[] | undefined)[],
-): Tightened {
+): Report | undefined {
   const replacements = new Map<Statement, Statement[]>();
   const deleted = new Set<Statement>();
-  const added: Statement[] = [];
   for (const [at, { statements }] of paragraphs.entries()) {
     const rewrite = rewrites[at]?.map((one) => statements.find((old) => isSame(old, one)) ?? one);
     if (!rewrite) continue;
-    added.push(...rewrite.filter((one) => !statements.includes(one)));
     for (const [index, old] of statements.entries()) {
       replacements.set(old, index === 0 ? rewrite : []);
       if (rewrite.length === 0) deleted.add(old);
     }
   }
-  const isLost = ({ mentions }: Repeat): boolean =>
-    mentions.every(({ statements }) => statements.every((one) => deleted.has(one)));
-  if (repeats.some(isLost)) return { report, added: [] };
-  return { report: replaceStatements(report, (one) => replacements.get(one) ?? [one]), added };
+  const tight = replaceStatements(report, (one) => replacements.get(one) ?? [one]);
+  return losesPoint(report, tight, repeats, deleted) ? undefined : tight;
 }

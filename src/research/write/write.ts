@@ -11,8 +11,9 @@ import type { Commission, Flagged, Manuscript, Repeat } from '../analysts/analys
 import type { Citable, Evidence } from '../findings.ts';
 import type { Loss } from '../outcome.ts';
 import { type Ports, remembered, together, unlessLost } from '../ports.ts';
-import { type Checker, checkDraft, citeCode } from './check.ts';
-import { citablesOf } from './citables.ts';
+import { type Checker, type CheckOptions, checkDraft, citeCode } from './check.ts';
+import { citablesOf, withNeighbours } from './citables.ts';
+import type { Draft } from './draft.ts';
 import { paragraphsWith, tightened } from './tighten.ts';
 
 export interface Written {
@@ -98,9 +99,24 @@ async function repeatsIn(ports: Ports, manuscript: Manuscript): Promise<Repeat[]
   return repeats ?? [];
 }
 
-async function checkAndRevise(ports: Ports, commission: Commission, manuscript: Manuscript): Promise<Written> {
+/** Whether a judge saw every open statement, and none failed. */
+async function passesWhole(ports: Ports, draft: Draft, options: CheckOptions): Promise<boolean> {
+  let isJudged = true;
+  const checker = checkerOf(ports, (cause) => {
+    ports.context.log.warn({ reason: cause.message }, 'no judge saw the rewritten paragraphs, so the draft stands');
+    isJudged = false;
+  });
+  return failedIn(await checkDraft(draft, { ...options, checker })).length === 0 && isJudged;
+}
+
+async function checkAndRevise(
+  ports: Ports,
+  commission: Commission,
+  manuscript: Manuscript,
+  citables: Citable[],
+): Promise<Written> {
   const { analyst, context } = ports;
-  const { plan, citables } = commission;
+  const { plan } = commission;
   let unjudged: Notice | undefined;
   const options = {
     quoteOf: (id: number) => citables[id - 1],
@@ -135,13 +151,15 @@ async function checkAndRevise(ports: Ports, commission: Commission, manuscript: 
     summary: [...mended.summary, ...(revision?.addition?.summary ?? [])],
     sections: [...mended.sections, ...(revision?.addition?.sections ?? [])],
   };
-  const tight = tightened(whole, { repeats, paragraphs }, revision?.rewrites ?? []);
   const calculations = [...manuscript.calculations, ...(revision?.calculations ?? [])];
-  const again = await checkDraft({ report: tight.report, calculations }, { ...options, settled: rulings });
+  const again = await checkDraft({ report: whole, calculations }, { ...options, settled: rulings });
   const failed = new Set([...failedIn(rulings), ...failedIn(again)].map(({ statement }) => statement));
+  const sound = replaceStatements(whole, (one) => (failed.has(one) ? [] : [one]));
+  const tight = tightened(sound, { repeats, paragraphs }, revision?.rewrites ?? []);
+  const settled = new Map([...rulings, ...again]);
   // Sound text is never lost to its rewriting. Words move between paragraphs, so all are undone or none.
-  const revised = tight.added.some((one) => failed.has(one)) ? whole : tight.report;
-  const checked = replaceStatements(revised, (one) => (failed.has(one) ? [] : [one]));
+  const checked =
+    tight && (await passesWhole(ports, { report: tight, calculations }, { ...options, settled })) ? tight : sound;
   // An agent may act on a related question, so one that no judge saw is not offered.
   if (unjudged) checked.relatedQuestions = [];
   citeCode(
@@ -149,8 +167,7 @@ async function checkAndRevise(ports: Ports, commission: Commission, manuscript: 
     citables.flatMap(({ form, quote }, at) => (form === 'code' ? { id: at + 1, quote } : [])),
   );
 
-  const failedAgain = failedIn(again).filter(({ statement }) => !tight.added.includes(statement));
-  const dropped = [...replacements.values()].filter((words) => words.length === 0).length + failedAgain.length;
+  const dropped = [...replacements.values()].filter((words) => words.length === 0).length + failedIn(again).length;
   return {
     report: renumbered(checked, (id) => citables[id - 1] && id),
     citables,
@@ -170,7 +187,7 @@ export async function writeReport(
 ): Promise<Written> {
   const { analyst, journal } = ports;
   const queries = searches.filter(({ reach }) => reach === 'web' || reach === 'local').map(({ query }) => query);
-  const citables = await citablesOf(ports, evidence);
+  const { quotes: citables, neighbours } = withNeighbours(await citablesOf(ports, evidence));
   const commission: Commission = {
     plan,
     isAssessed,
@@ -192,7 +209,7 @@ export async function writeReport(
   if ('code' in manuscript) return { ...unwritten, unwritten: manuscript };
   if ('digest' in manuscript) return { ...unwritten, report: manuscript.digest };
   await journal.setPhase('checking');
-  const written = await checkAndRevise(ports, commission, manuscript);
+  const written = await checkAndRevise(ports, commission, manuscript, [...citables, ...neighbours]);
   const blocks = blocksIn(written.report);
   if (idsIn(blocks).length > 0) return written;
   // A text that cites nothing may say that the sources do not answer. The reader is then shown what they do say.

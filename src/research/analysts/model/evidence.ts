@@ -37,7 +37,11 @@ function showQuote(quote: Offered, at: number, all: Offered[]): string[] {
     '\n',
   );
   const news = readContext(quote.context).lines.filter((line) => !said.includes(plainText(line.replace(AFTER, ''))));
-  const aside = (lines: string[]): string[] => lines.map((line) => `‹${line.replace(AFTER, '')}›`);
+  const aside = (lines: string[]): string[] =>
+    lines.map((line) => {
+      const ownId = quote.idsAround?.get(line);
+      return `‹${ownId ? `[F${ownId}] ` : ''}${line.replace(AFTER, '')}›`;
+    });
   const [before, after] = [
     news.filter((line) => !line.startsWith(AFTER)),
     news.filter((line) => line.startsWith(AFTER)),
@@ -45,13 +49,14 @@ function showQuote(quote: Offered, at: number, all: Offered[]): string[] {
   const words = wordsAt(quote.page, quote);
   const id = `[F${quote.id}]`;
   const forms = {
-    prose: [[id, ...aside(before), words, ...aside(after)].join(' ')],
-    rows: [...aside(before), `${id} ${words}`],
-    code: [[id, ...aside(before)].join(' '), '```', words, '```'],
+    prose: [[id, words, ...aside(after)].join(' ')],
+    rows: [`${id} ${words}`],
+    code: [id, '```', words, '```'],
   };
   return [
     ...(previous ? [] : [showSource(quote.source)]),
     ...(opensPlace && heading ? [`## ${heading}`] : []),
+    ...aside(before),
     ...forms[quote.form],
   ];
 }

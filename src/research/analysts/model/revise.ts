@@ -5,7 +5,7 @@ import type { Statement } from '../../../domain/report.ts';
 import { bulleted, joined, tagged } from '../../../text/prompt.ts';
 import { estimateTokens, oneLine, plainText } from '../../../text/text.ts';
 import { remembered } from '../../ports.ts';
-import { MARKS, parseDraft, parseReplacement } from '../../write/draft.ts';
+import { MARKS, parseDraft, parseReplacement, type Replacement } from '../../write/draft.ts';
 import type { Commission, Manuscript, Revision, Shortfalls } from '../analyst.ts';
 import { type Desk, mainCall } from './desk.ts';
 import { fitted, ID_LETTER, opening, SYSTEM } from './write.ts';
@@ -16,7 +16,7 @@ const DELETE = 'DELETE';
 const MEND = `These statements of your report failed the check. For each, return the words to stand in its place: corrected, cut back to what its quotes say, or with the ids that do bear it out. Keep its point wherever the evidence allows, and make it fit between its neighbours; a table cell stays a cell. Return "" only to delete it.`;
 
 const GATHER = `An editor found these points under more than one heading. Rewrite the paragraphs so that each point is made under one heading only: where it is best at home, which the editor names first. Move there whatever the other paragraphs add to it. Tables stay as they are, so where a row makes the point, the paragraphs keep only what they add to the row. Elsewhere no clause may make it again, in any words, not even as a reason; a step still says what to do. Lose no fact, figure or warning, bring in no new one, and leave every paragraph reading smoothly.
-For each paragraph, return its whole new text, with its ids, and with every sentence that need not change word for word; "" to leave it as it is; or "${DELETE}". Arithmetic that you have given need not be given again.`;
+For each paragraph, return its whole new text as one paragraph, with its ids, and with every sentence that need not change word for word; "" to leave it as it is; or "${DELETE}". Arithmetic that you have given need not be given again.`;
 
 const cited = ({ text, ids }: Statement): string => `${text} ${ids.map((id) => `[${ID_LETTER}${id}]`).join('')}`.trim();
 
@@ -34,6 +34,16 @@ function showRepeats({ repeats, paragraphs }: Shortfalls): string {
     ({ heading, statements }, at) => `p${at + 1}, under “${heading}”: ${statements.map(cited).join(' ')}`,
   );
   return joined(tagged('repeats', bulleted(points)), tagged('paragraphs', shown.join('\n')));
+}
+
+const ECHOED_LABEL = /^p\d+(?:, under “[^”]*”)?: */;
+
+/** Undefined leaves the paragraph as it is, as does a lone word such as "Unchanged". */
+function rewriteIn(field = ''): Replacement | undefined {
+  const words = field.trim().replace(ECHOED_LABEL, '');
+  const loneWord = /^[\p{P}`]*([a-z]*)[\p{P}`]*$/iu.exec(words)?.[1];
+  if (loneWord === undefined) return parseReplacement(words, ID_LETTER);
+  return loneWord.toUpperCase() === DELETE ? { statements: [], calculations: [], isProse: true } : undefined;
 }
 
 export async function revise(
@@ -69,14 +79,13 @@ export async function revise(
     return askJson(report.model, { ...call, system: SYSTEM, prompt, schema }, report.context);
   });
   const replacements = faults.map((_, at) => parseReplacement(reply[`r${at + 1}`] ?? '', ID_LETTER));
-  const rewrites = paragraphs.map((_, at) => {
-    const words = reply[`p${at + 1}`]?.trim();
-    return words ? parseReplacement(words === DELETE ? '' : words, ID_LETTER) : undefined;
-  });
+  const rewrites = paragraphs.map((_, at) => rewriteIn(reply[`p${at + 1}`]));
+  // Words move between paragraphs, so one that cannot be used voids them all.
+  const areUsable = rewrites.every((rewrite) => rewrite?.isProse ?? true);
   const addition = parseDraft(reply.addition ?? '', ID_LETTER);
   return {
     replacements: replacements.map(({ statements }) => statements),
-    rewrites: rewrites.map((rewrite) => rewrite?.statements),
+    rewrites: areUsable ? rewrites.map((rewrite) => rewrite?.statements) : [],
     addition: addition.report,
     calculations: [...replacements, ...rewrites, addition].flatMap((part) => part?.calculations ?? []),
   };
