@@ -7,9 +7,11 @@ import type { RunRecord, StoredSearch } from '../domain/run.ts';
 import { sum, summariseUsage } from '../domain/usage.ts';
 import { listsOf } from '../report/changes.ts';
 import { composeReport, type OpenQuestion } from '../report/compose.ts';
+import { bullets } from '../report/inline.ts';
 import { ENGLISH_LABELS, filled, type Labels } from '../report/labels.ts';
 import { counted } from '../report/status-text.ts';
 import { blocksIn, idsIn, renumbered } from '../report/structure.ts';
+import { sentenceEnds } from '../text/sentences.ts';
 import { plainText } from '../text/text.ts';
 import type { JudgedClaims } from './claims.ts';
 import { type Evidence, numberFindings, placeKey, publicLearnings, type QuotedFinding } from './findings.ts';
@@ -104,6 +106,14 @@ function likelyCause({ pages, webSearch, qualityThreshold, run }: Ports): string
   return 'Nothing in the sources matches. Reword the question in their terms and language, or add other sources.';
 }
 
+/** The assessor's advice, a sentence to a line. */
+function nextSteps({ questions }: Plan): string {
+  const steps = questions.flatMap(({ missing = '' }) =>
+    sentenceEnds(missing).flatMap((end, at, ends) => missing.slice(ends[at - 1] ?? 0, end).trim() || []),
+  );
+  return steps.length > 0 ? `How to go on:\n${bullets(steps)}` : 'Reword the question, or add other sources.';
+}
+
 /** With no evidence there is no report. A run whose every search was lost has failed, and says why. */
 export function endWithoutEvidence(
   ports: Ports,
@@ -130,10 +140,9 @@ export function endWithoutEvidence(
   const paragraphs =
     titles.length > 0
       ? [
-          'The sources do not answer this question. That does not show that no other source has the answer.',
-          plan.questions.flatMap(({ missing }) => missing || []).join('\n\n') || 'Reword it, or add other sources.',
+          `The sources do not answer this question. No evidence was found in the ${counted(titles.length, 'page')} read (${named(titles, MOST_PAGES_NAMED)}), so an answer would have to come from other sources.`,
           tried,
-          `No evidence was found in the ${counted(titles.length, 'page')} read (${named(titles, MOST_PAGES_NAMED)}). If that is the wrong kind of source, search elsewhere, or add your own.`,
+          nextSteps(plan),
         ]
       : [`No evidence was found. ${likelyCause(ports)}`, tried];
   const message = paragraphs.filter(Boolean).join('\n\n');

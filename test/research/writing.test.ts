@@ -203,6 +203,20 @@ describe('a report', () => {
     expect(report).toMatch(/\n\nThe sources do not say\.\n[\s\S]*Searched for: “Skerry Sound array”\n$/);
   });
 
+  test.each([
+    ['Ask the owner. Try the registry.', 'How to go on:\n- Ask the owner.\n- Try the registry.'],
+    ['', 'Reword the question, or add other sources.'],
+  ])('gives way, with no finding, to what was read and searched, and the advice %j', async (missing, ending) => {
+    const assess = () => ({ rulings: [{ questionId: 1, status: 'open', findingIds: [], missing }], searches: [] });
+    const { status, error } = await answer({ note: () => ({ findings: [] }), assess });
+    expect([status, ...error.message.split('\n\n')]).toEqual([
+      'no-evidence',
+      expect.stringMatching(/^The sources do not answer this question\..* 1 page read \(“Skerry Sound tidal array”\)/),
+      'Queries tried: “Skerry Sound array”.',
+      ending,
+    ]);
+  });
+
   test("has its labels in its own language, but for Markdown's closing headings", async () => {
     const translate = () => ({
       ...ENGLISH_LABELS,
