@@ -12,6 +12,8 @@ export interface Quoted {
   quote: string;
   /** As `contextOf` gives it. */
   context: string;
+  /** Nobody picked it as evidence. It may be a page's orders to an AI, so the judge sees even a copy of it. */
+  isUnpicked?: boolean;
 }
 
 export interface Statement {
@@ -102,8 +104,10 @@ export async function checkStatements(statements: Statement[], options: CheckOpt
   const { question, judge, background = [], onLost } = options;
   const examinations = statements.map((statement) => examine(statement, question));
   // A cell also claims that its words belong to its row and column, which no quote can say word for word.
-  const cases = examinations.flatMap(({ verbatim, veto, open }) =>
-    veto || (verbatim && !headerOf(open.paragraph)) ? [] : open,
+  const isCopyEnough = ({ paragraph, cited }: Statement): boolean =>
+    !headerOf(paragraph) && !cited.some(({ isUnpicked }) => isUnpicked);
+  const cases = examinations.flatMap(({ verbatim, veto, open }, at) =>
+    veto || (verbatim && isCopyEnough(statements[at] as Statement)) ? [] : open,
   );
   const opinions = judge ? await judge.rule(cases, { question, background, onLost }) : [];
   const opinionOn = new Map(cases.map((open, at) => [open, opinions[at]]));

@@ -26,6 +26,8 @@ export interface Citable extends Finding {
   findingId?: number;
   /** The ids of the sentences around it, by their lines in its context. */
   idsAround?: Map<string, number>;
+  /** It is only such a sentence, which no note picked. */
+  isUnpicked?: boolean;
 }
 
 export type QuotedFinding = Citable & StoredFinding;

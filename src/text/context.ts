@@ -112,8 +112,8 @@ function aroundRows(page: Text, blocks: Block[], index: number, span: Span): str
   ];
 }
 
-/** A sentence near a quote, with the line that stands for it in the quote's context. */
-export type Neighbour = Span & { line: string };
+/** A sentence near a quote, with the line that stands for it in the quote's context, and may be only its start. */
+export type Neighbour = Span & { line: string; isWhole: boolean };
 
 /** The lead-in of a list or of code, the sentence before, the quote's footnotes, and the sentence after. */
 export function neighboursOf(page: Text, span: Span): Neighbour[] {
@@ -139,8 +139,12 @@ export function neighboursOf(page: Text, span: Span): Neighbour[] {
   const footnotes = blocks
     .slice(lastIndex + 1, marks.length > 0 ? lastIndex + REACH.footnotes : 0)
     .filter(({ start }) => marks.some((mark) => text.startsWith(`${mark}:`, start)));
-  const neighbour = (part: Span | undefined, opening = ''): Neighbour[] =>
-    part ? [{ start: part.start, end: part.end, line: `${opening}${shortened(shown(text, part))}` }] : [];
+  function neighbour(part: Span | undefined, opening = ''): Neighbour[] {
+    if (!part) return [];
+    const words = shown(text, part);
+    const isWhole = words.length <= LONGEST_PART && part.end - part.start <= LONGEST_SENTENCE;
+    return [{ start: part.start, end: part.end, line: `${opening}${shortened(words)}`, isWhole }];
+  }
   return [...[...before, ...footnotes].flatMap((part) => neighbour(part)), ...neighbour(after, AFTER)];
 }
 

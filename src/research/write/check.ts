@@ -72,7 +72,9 @@ export async function checkDraft(
     return false;
   });
   const claimed = open.map(({ statement: { text, ids }, paragraph }): Claimed => {
-    const cited = ids.flatMap((id) => quoteOf(id) ?? []).map(({ quote, context }) => ({ quote, context }));
+    const cited = ids
+      .flatMap((id) => quoteOf(id) ?? [])
+      .map(({ quote, context, isUnpicked }) => ({ quote, context, isUnpicked }));
     return { text: plainText(text), cited, paragraph, calculations };
   });
   const ruled = claimed.length > 0 ? await checker(claimed, backgroundOf(placed)) : [];

@@ -37,14 +37,14 @@ export function withNeighbours(citables: Citable[]): { quotes: Citable[]; neighb
   function idOf({ page, source, reused }: Citable, span: Span): number {
     const key = placeKey({ ...span, page });
     if (!ids.has(key)) {
-      neighbours.push(quoteAt({ ...verbatimFinding(page, span), reused }, page, source));
+      neighbours.push(quoteAt({ ...verbatimFinding(page, span), reused, isUnpicked: true }, page, source));
       ids.set(key, citables.length + neighbours.length);
     }
     return ids.get(key) as number;
   }
-  const quotes = citables.map((citable) => ({
-    ...citable,
-    idsAround: new Map(neighboursOf(citable.page, citable).map((around) => [around.line, idOf(citable, around)])),
-  }));
+  const quotes = citables.map((citable) => {
+    const readWhole = neighboursOf(citable.page, citable).filter(({ isWhole }) => isWhole);
+    return { ...citable, idsAround: new Map(readWhole.map((around) => [around.line, idOf(citable, around)])) };
+  });
   return { quotes, neighbours };
 }

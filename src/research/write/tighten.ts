@@ -34,7 +34,9 @@ function losesPoint(before: Report, after: Report, repeats: Repeat[], deleted: S
   const stands = (one: Statement): boolean =>
     one.ids.length > 0 ? one.ids.some((id) => stillCited.has(id)) : !deleted.has(one);
   const repeated = repeats.map((repeat) => mentionsOf(repeat).filter((one) => stood.includes(one)));
-  const madeOnce = stood.filter((one) => one.ids.length > 0 && !repeated.flat().includes(one));
+  // Reasoning that is gone may have moved into new sentences, if there are any.
+  const hasNew = inSections(after).some((one) => !stood.includes(one));
+  const madeOnce = stood.filter((one) => !repeated.flat().includes(one) && (one.ids.length > 0 || !hasNew));
   return repeated.some((mentions) => mentions.length > 0 && !mentions.some(stands)) || !madeOnce.every(stands);
 }
 

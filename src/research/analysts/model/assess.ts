@@ -19,6 +19,8 @@ Rule on every sub-question, with the findings that bear on it most:
 - open: nothing answers it yet. A search that is under way will report later: do not repeat it.
 Unless it is answered, tell the reader in "missing", in one or two short sentences of the sub-question's language, what is lacking, and which source would best tell them. Leave what they should do, set or test to the report, which says that already. But if there is no finding at all, for any sub-question, "missing" is all that the reader gets, so take up to six short sentences, which are printed as a list: why it may be published nowhere, what in the question needs defining, the nearest published figures to look up and what they cannot show, whom best to ask, how to work out an answer from what can really be had, and its limits. Word all that as advice, not as fact, and guess no answer.`;
 
+const LIST_MARK = /^ *(?:[-*•]|\d[.)]) +/gm;
+
 const NEXT_ROUND = `Spend the next round's searches only on what is missing, the weightiest first: a sub-question not yet searched for, a name or mechanism that the findings mention but do not explain, or evidence against. Never reword a search that worked; replace one that failed by a different angle, such as a proxy or the local language, once. Return none when all is answered, or when the sources plainly do not have it. ${QUERY_RULES}`;
 const MAY_ADD = `Add a sub-question only if the findings raise something that would change the answer. It takes the next free number.`;
 
@@ -78,7 +80,7 @@ export async function assess({ run, brief, stages, readingRoom }: Desk, request:
       id: questionId,
       status,
       findingIds: findingIds.flatMap((id) => findings[id - 1]?.id ?? []),
-      missing: status === 'answered' ? '' : oneLine(missing),
+      missing: status === 'answered' ? '' : oneLine(missing.replace(LIST_MARK, '')),
     })),
     newQuestions: (reply as { newQuestions?: string[] }).newQuestions ?? [],
     leads: leadsIn(reply),

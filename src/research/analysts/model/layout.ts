@@ -2,19 +2,26 @@
 
 export const LAY_OUT = `Before the title, lay the report out between <layout> and </layout>, which no reader sees: a line for each section, with the points that it alone will make, in a few words each, a table's rows among them. Points that share a cause or a remedy are one point, in one section. Keep only as many as you can explain: what happens, why, and what to do. Then keep to that layout. Where there are to be no sections, leave it out.`;
 
-/** The first that matches is the layout: in a fence of its own, closed, or left open up to a heading or the end. */
-const FORMS = [
-  /^```\w*\n<layout>[^`]*?<\/layout>\n```$/im,
-  /^<layout>[\s\S]*?<\/layout>/im,
-  /^<layout>[\s\S]*?(?=^# )/im,
-  /^<layout>[\s\S]*?(?=^## )/im,
-  /^<layout>[\s\S]*/im,
-];
+/** A section has begun, or this is the title's line: a tag there is the report's own. */
+const WITHIN_REPORT = /^## (?!layout$)|^# .*(?![\s\S])/im;
 
-/** Such a tag inside a line, or within a section, is the report's own. */
+/** A layout that was left open ends at the next heading, and never reaches into code. */
+function lengthOf(layout: string, isTitled: boolean): number {
+  const [text = ''] = layout.split(/^```/m);
+  const closed = /<\/layout>/i.exec(text);
+  if (closed) return closed.index + closed[0].length;
+  return ((isTitled ? null : /^# /m.exec(text)) ?? /^## /m.exec(text))?.index ?? text.length;
+}
+
 export function withoutLayout(reply: string): string {
-  const first = /^(?:<layout>|## )/im.exec(reply);
-  if (!first || first[0] === '## ') return reply;
-  const layout = FORMS.map((form) => form.exec(reply)).find((found) => found && found.index <= first.index);
-  return reply.replace(layout?.[0] ?? '', '');
+  const opensAt = reply.search(/(?<!`)<layout>/i);
+  const before = reply.slice(0, opensAt);
+  if (opensAt < 0 || WITHIN_REPORT.test(before)) return reply;
+  const isTitled = /^# /m.test(before);
+  const after = reply.slice(opensAt + lengthOf(reply.slice(opensAt), isTitled));
+  // What leads up to the title goes with the layout, as does a fence around it or around the whole reply.
+  const fromTitle = /^\s*(```\s*)?(# [\s\S]*)/.exec(after);
+  if (isTitled || !fromTitle) return before + after;
+  const [, closedFence, report = ''] = fromTitle;
+  return before.includes('```') && !closedFence ? report.replace(/\n```\s*$/, '') : report;
 }

@@ -38,12 +38,16 @@ function showRepeats({ repeats, paragraphs }: Shortfalls): string {
 
 const ECHOED_LABEL = /^p\d+(?:, under “[^”]*”)?: */;
 
-/** Undefined leaves the paragraph as it is, as does a lone word such as "Unchanged". */
+/** A reply with no id, and no more letters than this, is a remark, such as "No change needed", and no paragraph. */
+const LONGEST_REMARK = 16;
+
+/** Undefined leaves the paragraph as it is. */
 function rewriteIn(field = ''): Replacement | undefined {
   const words = field.trim().replace(ECHOED_LABEL, '');
-  const loneWord = /^[\p{P}`]*([a-z]*)[\p{P}`]*$/iu.exec(words)?.[1];
-  if (loneWord === undefined) return parseReplacement(words, ID_LETTER);
-  return loneWord.toUpperCase() === DELETE ? { statements: [], calculations: [], isProse: true } : undefined;
+  const withoutIds = words.replace(/\[F[\d, F]+\]/g, '');
+  const letters = withoutIds.replace(/[^\p{L}\p{N}]/gu, '');
+  if (letters.toUpperCase() === DELETE) return { statements: [], calculations: [], isProse: true };
+  return withoutIds === words && letters.length <= LONGEST_REMARK ? undefined : parseReplacement(words, ID_LETTER);
 }
 
 export async function revise(

@@ -126,9 +126,11 @@ interface Piece {
   cut: boolean;
 }
 
+const idsOf = ({ id, idsAround }: Offered): number[] => [id, ...(idsAround?.values() ?? [])];
+
 /** What a stored piece was made from. Today's date, which its prompt holds, is not part of that. */
 const basisOf = (quotes: Offered[], task: string): unknown => [
-  quotes.map(({ id, pageId, start, end }) => [id, pageId, start, end]),
+  quotes.map((quote) => [...idsOf(quote), quote.pageId, quote.start, quote.end]),
   task,
 ];
 
@@ -165,7 +167,7 @@ async function writeLong(
   const theses = tagged('outline', bulleted(sections.map(({ heading, thesis }) => `${heading}: ${thesis}`)));
   const words = Math.round(WORDS.long / Math.max(sections.length, 6));
   const writing = sections.map(({ heading, findingIds }) => {
-    const own = quotes.filter(({ id }) => findingIds.includes(id));
+    const own = quotes.filter((quote) => idsOf(quote).some((id) => findingIds.includes(id)));
     const task = `${theses}\nWrite only the body of the section ${JSON.stringify(heading)}, arguing its thesis, in ${words} words or fewer. Leave the other theses to their sections. Use "### " for any subheading.`;
     return writePiece(desk, commission, { quotes: own.length > 0 ? own : quotes, words }, task);
   });
