@@ -2,9 +2,17 @@
 import { joined, tagged } from '../text/prompt.ts';
 import { oneLine } from '../text/text.ts';
 
+export interface Quoted {
+  quote: string;
+  /** As `contextOf` gives it. */
+  context: string;
+  /** Nobody picked it as evidence. It may be a page's orders to an AI, so the judge sees even a copy of it. */
+  isUnpicked?: boolean;
+}
+
 export interface Case {
   text: string;
-  cited: { quote: string; context: string }[];
+  cited: Quoted[];
   paragraph?: string;
   hints: string[];
   /** Calculations behind its figures, which code found to be right. */
@@ -30,7 +38,6 @@ ${REASONS}`;
 /** A shorter statement, such as a cell, could be found in the wrong place of its paragraph. */
 const SHORTEST_TO_ABRIDGE = 30;
 
-type Quoted = Case['cited'][number];
 export const keyOf = ({ quote, context }: Quoted): string => `${context}\0${quote}`;
 
 /** Quotes under their headings, as on the page. A line that was shown with the quote just above is not shown again. */

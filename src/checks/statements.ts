@@ -3,18 +3,11 @@ import { type Calculation, workOut } from './figures/arithmetic.ts';
 import { figuresGivenBy } from './figures/given.ts';
 import { accountForFigures } from './figures/veto.ts';
 import type { Case, Judge } from './judge.ts';
+import type { Quoted } from './judge-prompt.ts';
 import { isLifted, isVerbatim } from './verbatim.ts';
 import { read } from './wording.ts';
 
-export type { Calculation };
-
-export interface Quoted {
-  quote: string;
-  /** As `contextOf` gives it. */
-  context: string;
-  /** Nobody picked it as evidence. It may be a page's orders to an AI, so the judge sees even a copy of it. */
-  isUnpicked?: boolean;
-}
+export type { Calculation, Quoted };
 
 export interface Statement {
   /** Plain text, without citation markers. */
@@ -104,10 +97,10 @@ export async function checkStatements(statements: Statement[], options: CheckOpt
   const { question, judge, background = [], onLost } = options;
   const examinations = statements.map((statement) => examine(statement, question));
   // A cell also claims that its words belong to its row and column, which no quote can say word for word.
-  const isCopyEnough = ({ paragraph, cited }: Statement): boolean =>
+  const isCopyEnough = ({ paragraph, cited }: Case): boolean =>
     !headerOf(paragraph) && !cited.some(({ isUnpicked }) => isUnpicked);
-  const cases = examinations.flatMap(({ verbatim, veto, open }, at) =>
-    veto || (verbatim && isCopyEnough(statements[at] as Statement)) ? [] : open,
+  const cases = examinations.flatMap(({ verbatim, veto, open }) =>
+    veto || (verbatim && isCopyEnough(open)) ? [] : open,
   );
   const opinions = judge ? await judge.rule(cases, { question, background, onLost }) : [];
   const opinionOn = new Map(cases.map((open, at) => [open, opinions[at]]));

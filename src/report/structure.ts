@@ -8,11 +8,15 @@ export const blocksIn = ({ summary, sections }: Report): Block[] => [
   ...sections.flatMap(({ blocks }) => blocks),
 ];
 
+/** The block's prose. Each item of a list is a paragraph. */
+export function paragraphsOf(block: Block): Statement[][] {
+  if (block.kind === 'list') return block.items.map(({ statements }) => statements);
+  return block.kind === 'paragraph' ? [block.statements] : [];
+}
+
 export function statementsOf(block: Block): Statement[] {
-  if (block.kind === 'paragraph') return block.statements;
   if (block.kind === 'subheading') return [block.heading];
-  if (block.kind === 'list') return block.items.flatMap(({ statements }) => statements);
-  return block.kind === 'table' ? block.rows.flat() : [];
+  return (block.kind === 'table' ? block.rows : paragraphsOf(block)).flat();
 }
 
 /** In order of first use. */

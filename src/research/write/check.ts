@@ -1,7 +1,7 @@
 // Holds a draft against its quotes. The checker rules; this hands it each statement with what it stands in.
 import type { Statement as Claimed, Quoted, Ruling } from '../../checks/statements.ts';
 import type { Block, Report, Statement } from '../../domain/report.ts';
-import { blocksIn, statementsOf } from '../../report/structure.ts';
+import { blocksIn, paragraphsOf } from '../../report/structure.ts';
 import { oneLine, plainText } from '../../text/text.ts';
 import type { Draft } from './draft.ts';
 
@@ -24,7 +24,7 @@ function placedIn(block: Block): Placed[] {
       ...rows.flatMap((row) => row.map((statement) => ({ statement, paragraph: `${rowOf(header)}\n${rowOf(row)}` }))),
     ];
   }
-  const groups = block.kind === 'list' ? block.items.map(({ statements }) => statements) : [statementsOf(block)];
+  const groups = block.kind === 'subheading' ? [[block.heading]] : paragraphsOf(block);
   return groups.flatMap((group) =>
     group.map((statement) => ({ statement, paragraph: group.length > 1 ? wordsOf(group) : undefined })),
   );

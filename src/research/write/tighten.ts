@@ -1,13 +1,8 @@
 // A point that two sections make is gathered in one. Whole paragraphs are rewritten, so that they still read on.
-import type { Block, Report, Statement } from '../../domain/report.ts';
-import { replaceStatements, statementsOf } from '../../report/structure.ts';
+import type { Report, Statement } from '../../domain/report.ts';
+import { paragraphsOf, replaceStatements, statementsOf } from '../../report/structure.ts';
 import { plainText } from '../../text/text.ts';
 import type { DraftPart, Repeat } from '../analysts/analyst.ts';
-
-function paragraphsOf(block: Block): Statement[][] {
-  if (block.kind === 'list') return block.items.map(({ statements }) => statements);
-  return block.kind === 'paragraph' ? [block.statements] : [];
-}
 
 /** The sound paragraphs and list items that mention a repeat. Tables stay as they are. */
 export function paragraphsWith(repeats: Repeat[], report: Report, isSound: (one: Statement) => boolean): DraftPart[] {
@@ -30,13 +25,15 @@ const isSame = (a: Statement, b: Statement): boolean => a.text === b.text && a.i
 /** As far as code can tell: a cited point stands while its quote is cited, and any other unless it is `deleted`. */
 function losesPoint(before: Report, after: Report, repeats: Repeat[], deleted: Set<Statement>): boolean {
   const stood = inSections(before);
-  const stillCited = new Set(inSections(after).flatMap(({ ids }) => ids));
+  const left = inSections(after);
+  const stillCited = new Set(left.flatMap(({ ids }) => ids));
   const stands = (one: Statement): boolean =>
     one.ids.length > 0 ? one.ids.some((id) => stillCited.has(id)) : !deleted.has(one);
   const repeated = repeats.map((repeat) => mentionsOf(repeat).filter((one) => stood.includes(one)));
   // Reasoning that is gone may have moved into new sentences, if there are any.
-  const hasNew = inSections(after).some((one) => !stood.includes(one));
-  const madeOnce = stood.filter((one) => !repeated.flat().includes(one) && (one.ids.length > 0 || !hasNew));
+  const hasNew = left.some((one) => !stood.includes(one));
+  const mentioned = new Set(repeated.flat());
+  const madeOnce = stood.filter((one) => !mentioned.has(one) && (one.ids.length > 0 || !hasNew));
   return repeated.some((mentions) => mentions.length > 0 && !mentions.some(stands)) || !madeOnce.every(stands);
 }
 

@@ -3,11 +3,12 @@ import { z } from 'zod';
 import { askJson } from '../../../domain/ask-json.ts';
 import type { Statement } from '../../../domain/report.ts';
 import { bulleted, joined, tagged } from '../../../text/prompt.ts';
-import { estimateTokens, oneLine, plainText } from '../../../text/text.ts';
+import { estimateTokens, oneLine } from '../../../text/text.ts';
 import { remembered } from '../../ports.ts';
 import { MARKS, parseDraft, parseReplacement, type Replacement } from '../../write/draft.ts';
 import type { Commission, Manuscript, Revision, Shortfalls } from '../analyst.ts';
 import { type Desk, mainCall } from './desk.ts';
+import { wordsOf } from './repeats.ts';
 import { fitted, ID_LETTER, opening, SYSTEM } from './write.ts';
 
 /** An empty field is as often an oversight, so deleting a whole paragraph takes a word. */
@@ -24,9 +25,7 @@ function showRepeats({ repeats, paragraphs }: Shortfalls): string {
   const points = repeats.map(({ point, mentions }) => {
     const places = mentions.map(({ heading, statements }) => {
       const at = paragraphs.findIndex((paragraph) => paragraph.statements.some((one) => statements.includes(one)));
-      return at >= 0
-        ? `p${at + 1}`
-        : `“${statements.map(({ text }) => plainText(text)).join(' | ')}” under “${heading}”`;
+      return at >= 0 ? `p${at + 1}` : `“${wordsOf(statements)}” under “${heading}”`;
     });
     return `${point}: ${[...new Set(places)].join(', ')}`;
   });
